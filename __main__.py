@@ -1,0 +1,3 @@
+from airrhouse.cli import main
+
+main()

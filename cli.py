@@ -1,0 +1,103 @@
+"""The commands. Each parses its arguments, calls the Warehouse once, and prints."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from airrhouse.terminal.commands import app, command
+from airrhouse.terminal.ingest_summary import show_ingest
+from airrhouse.terminal.printing import progress_bar, show, show_analysis, show_records
+from airrhouse.version import version as installed_version
+from airrhouse.warehouse import Warehouse
+from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
+from airrhouse.warehouse.options.ingest import IngestOptions
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        show([f"airrhouse {installed_version()}"])
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    db: Annotated[str | None, typer.Option(metavar="FILE", help="The warehouse. It may also follow the command.")] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    context.obj = db
+
+
+@command("airrhouse demo")
+def demo(
+    context: typer.Context,
+    db: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file to make the demo's warehouse in.")] = None,
+) -> None:
+    """Simulate a cohort in a new folder, and run the main job on it."""
+    from airrhouse.terminal.demo import run_demo
+
+    run_demo(db or (Path(context.obj) if context.obj else None))
+
+
+@command("airrhouse ingest runs/ --study flu2026 --samples runs/sheet.xlsx", IngestOptions)
+def ingest(
+    warehouse: Warehouse,
+    options: IngestOptions,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders and archives.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only problems.")] = False,
+) -> None:
+    """Load repertoire files. A file is stored whole or not at all, and a second run changes nothing."""
+    with progress_bar("Loading", not quiet) as progress:
+        report = warehouse.run_ingest(paths, options, progress)
+    show_ingest(report, as_json, quiet)
+    raise typer.Exit(1 if report.refused else 0)
+
+
+@command('airrhouse sql "select * from clone_counts" --format csv')
+def sql(
+    warehouse: Warehouse,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One statement that only reads.")],
+    format: Annotated[
+        Literal["table", "csv", "tsv", "json"] | None, typer.Option(help="By default the output's ending, else table.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here instead of to stdout.")] = None,
+) -> None:
+    """Run a query. It can read the warehouse, and CSV or Parquet files, but cannot write."""
+    endings: dict[str, Literal["csv", "tsv", "json"]] = {".csv": "csv", ".tsv": "tsv", ".json": "json"}
+    by_ending = endings.get(output.suffix.lower()) if output else None
+    warehouse.write_sql(query, format or by_ending or "table", output or sys.stdout)
+
+
+@command("airrhouse status")
+def status(warehouse: Warehouse) -> None:
+    """Show what the warehouse holds, and what needs attention."""
+    found = warehouse.read_status()
+    show([str(warehouse.path), *found.notes])
+    for title, rows in found.tables.items():
+        if rows:
+            show(["", title.capitalize()])
+            show_records(rows, "source_files" if "path" in rows[0] else None)
+
+
+def _analyse(
+    warehouse: Warehouse,
+    options: AnalysisOptions,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name to store it under.")],
+) -> None:
+    with progress_bar(f"Running {options.kind}"):
+        analysis = warehouse.run_analysis(name, options)
+    show_analysis(analysis)
+
+
+for _kind, _options in analysis_kinds().items():
+    command(_options.example, _options, _kind, _options.__doc__)(_analyse)
+
+
+def main() -> None:
+    # Stop quietly when the reader of a pipe does, as `head` will.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    app(prog_name="airrhouse")

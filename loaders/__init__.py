@@ -1,0 +1,1 @@
+"""Files in, normalised Arrow batches out. Nothing here knows about the database."""

@@ -1,0 +1,178 @@
+"""Open a file as a table, recognise its format, and work out which column feeds which field."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from airrhouse.errors import InputError, NotRepertoireError
+from airrhouse.loaders.delimited import DELIMITERS, DelimitedTable, NoHeaderError, split_line
+from airrhouse.loaders.format import COUNT_FIELDS, DEFAULT_UNITS, SAMPLE_FIELDS, STORED_FIELDS, Format, Header
+from airrhouse.loaders.formats import FORMATS
+from airrhouse.loaders.options import ReadOptions
+from airrhouse.loaders.streams import Stream, open_stream
+from airrhouse.loaders.tables import ArrowTable, Table
+from airrhouse.loaders.values import header_key
+
+MAPPED = Format(name="mapped", signature=(), columns={name: name for name in SAMPLE_FIELDS})
+# The field that holds the column named by --count-column.
+CHOSEN_COUNT = "chosen_count"
+
+_TABLE_NAME = re.compile(r"\.(tsv|csv|txt|tab)(\.\w+)?$", re.IGNORECASE)
+_JUNCTION_HEADING = re.compile(r"cdr3|junction|aminoacid|aaseq")
+_V_HEADING = re.compile(r"^(best|all)?(tr[abgd]|ig[hkl])?v($|call|gene|name|hit|seg|resolved|allele)")
+
+
+def recognise(names: list[str], options: ReadOptions) -> tuple[Format, Header] | None:
+    candidates = [each for each in FORMATS if options.format in (None, each.name)]
+    for candidate in candidates:
+        if header := candidate.header_of(names):
+            return candidate, header
+    header = Header(names)
+    junctions = [options.map[name] for name in ("junction", "junction_aa") if options.map.get(name)]
+    if options.format:
+        # A stated format need not have its whole signature, only a junction to read.
+        stated = candidates[0].columns
+        junctions += [stated[name] for name in ("junction", "junction_aa") if name in stated]
+    if any(map(header.has, junctions)):
+        return candidates[0] if options.format else MAPPED, header
+    return None
+
+
+@contextmanager
+def open_table(path: Path, options: ReadOptions) -> Iterator[tuple[Table, Stream]]:
+    with open_stream(path) as stream:
+        if stream.magic.startswith(b"PAR1"):
+            yield _parquet_table(path), stream
+            return
+        try:
+            table = DelimitedTable(stream, options.encoding, lambda names: recognise(names, options) is not None)
+        except NoHeaderError as error:
+            raise _unrecognised(error.first_lines, path) from None
+        except InputError as error:
+            if _TABLE_NAME.search(path.name):
+                raise
+            raise NotRepertoireError(str(error)) from error
+        yield table, stream
+
+
+def _parquet_table(path: Path) -> ArrowTable:
+    from pyarrow import parquet
+
+    try:
+        return ArrowTable(parquet.ParquetFile(path))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"it is damaged or cut short ({error}). Copy or download it again.") from error
+
+
+def _unrecognised(lines: list[str], path: Path) -> InputError:
+    if not any(line.strip() for line in lines):
+        kind = InputError if _TABLE_NAME.search(path.name) else NotRepertoireError
+        return kind("it is empty. Export it again, or leave it out with --exclude.")
+    if any("\0" in line for line in lines) and _TABLE_NAME.search(path.name):
+        return InputError("it is not plain text. If Excel saved it as Unicode text, pass --encoding utf-16.")
+    return unknown_format([split_line(line, delimiter) for line in lines for delimiter in DELIMITERS])
+
+
+def unknown_format(headers: list[list[str]]) -> InputError:
+    """Explain that no format fits. Only a table with nothing like a junction or a V gene may be skipped."""
+    for names in headers:
+        keys = [header_key(name) for name in names]
+        if len(keys) > 1 and any(map(_JUNCTION_HEADING.search, keys)) and any(map(_V_HEADING.search, keys)):
+            return InputError(
+                f"its columns ({', '.join(names[:12])}) are not those of a known format. "
+                "Name them, as in --map junction_aa=CDR3,v_call=V,j_call=J."
+            )
+    formats = ", ".join(dict.fromkeys(each.name for each in FORMATS))
+    return NotRepertoireError(f"it has no header of a known format ({formats}). If it is a repertoire, use --map.")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where one file keeps each field."""
+
+    format: Format
+    header: Header
+    # For each chain on a line (nearly always one): field -> position.
+    chains: tuple[dict[str, int], ...]
+    # Kept column -> position.
+    kept: dict[str, int]
+    # Field, or kept column -> its key in sequence ids such as ``read7|PRCONS=IGHM``.
+    annotated: dict[str, str]
+    kept_annotations: tuple[str, ...]
+    constants: Mapping[str, str]
+
+    @property
+    def positions(self) -> list[int]:
+        return sorted({position for chain in self.chains for position in chain.values()} | set(self.kept.values()))
+
+    @property
+    def columns_left(self) -> list[str]:
+        used = set(self.positions)
+        return [name for position, name in enumerate(self.header.names) if name and position not in used]
+
+    @property
+    def counts_cells_by_choice(self) -> bool:
+        return CHOSEN_COUNT in self.chains[0] and self.chains[0][CHOSEN_COUNT] == self.chains[0].get("cell_id")
+
+    def column_name(self, field: str) -> str:
+        position = self.chains[0].get(field)
+        return self.annotated.get(field, field) if position is None else self.header.names[position]
+
+    def unit_of(self, field: str) -> str:
+        stated = {header_key(name): unit for name, unit in self.format.units.items()}
+        if field == CHOSEN_COUNT:
+            twins = (each for each in COUNT_FIELDS if self.column_name(each) == self.column_name(field))
+            field = next(twins, field)
+        name = header_key(self.column_name(field))
+        guess = "umis" if "umi" in name or "molecule" in name else "templates" if "template" in name else "reads"
+        return stated.get(name) or DEFAULT_UNITS.get(field, guess)
+
+
+def lay_out(table: Table, options: ReadOptions) -> Layout:
+    recognised = recognise(table.header, options)
+    if recognised is None:
+        raise unknown_format([table.header])
+    producer, header = recognised
+    stated = dict(options.map) | ({CHOSEN_COUNT: options.count_column} if options.count_column else {})
+    chains = tuple(_positions(producer, header, stated, ending) for ending in producer.chains)
+    annotated = {name: column for name, column in stated.items() if column and name not in chains[0]}
+    if annotated and "sequence_id" not in chains[0]:
+        raise missing_column(next(iter(annotated.values())), header)
+    if not producer.is_count_table and not {"junction", "junction_aa", "read"} & {*chains[0], *annotated}:
+        raise InputError(
+            f"it looks like {producer.name} output but has no junction column, so no clone can be formed. "
+            "Export it again with the junction, or name the column with --map junction_aa=COLUMN."
+        )
+    kept, kept_annotations = _kept(header, chains[0], options.keep)
+    constants = producer.read_preamble(table.preamble) if producer.read_preamble else {}
+    return Layout(producer, header, chains, kept, annotated, kept_annotations, constants)
+
+
+def _positions(producer: Format, header: Header, stated: Mapping[str, str], ending: str) -> dict[str, int]:
+    spellings = {name: column.split("|") for name, column in producer.columns.items()}
+    spellings |= {name: [column] for name, column in stated.items()}
+    if any(name in stated for name in SAMPLE_FIELDS):
+        spellings = {name: each for name, each in spellings.items() if name in stated or name not in SAMPLE_FIELDS}
+    found = {name: header.find(spelling + ending for spelling in each) for name, each in spellings.items()}
+    return {name: position for name, position in found.items() if position is not None}
+
+
+def _kept(header: Header, read: dict[str, int], keep: tuple[str, ...]) -> tuple[dict[str, int], tuple[str, ...]]:
+    stored = {position for name, position in read.items() if header.names[position] == name and name in STORED_FIELDS}
+    wanted = [name for name in keep if name != "all"] + (header.names if "all" in keep else [])
+    found = {name: header.find([name]) for name in wanted if name}
+    kept = {header.names[at]: at for at in found.values() if at is not None and at not in stored}
+    return kept, tuple(name for name, at in found.items() if at is None and name in keep)
+
+
+def missing_column(name: str, header: Header) -> InputError:
+    nearest = difflib.get_close_matches(name, header.names, n=1, cutoff=0)
+    return InputError(
+        f'it has no column or sequence-id annotation called "{name}"; the nearest column is "{nearest[0]}". '
+        "Correct --map or --count-column."
+    )

@@ -1,0 +1,12 @@
+<%! import re %>\
+"""${message}."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = ${repr(up_revision)}
+down_revision = ${repr(down_revision)}
+
+
+def upgrade() -> None:
+    ${re.sub(r"\s*# ###.*|, nullable=True|\s*info=.*", "", upgrades or "pass").strip()}

@@ -1,0 +1,62 @@
+"""V-J fingerprints: PCA of square-root usage in equal draws from each sample."""
+
+import numpy as np
+import pandas as pd
+
+from airrhouse.errors import AirrhouseError
+from airrhouse.warehouse.analyses.depth import GENE_USAGE_CAP, common_depth
+from airrhouse.warehouse.analyses.findings import Findings
+from airrhouse.warehouse.analyses.selection import KEY, Selection
+from airrhouse.warehouse.analyses.usage import require_comparable_genes, vj_usage
+from airrhouse.warehouse.options.fingerprint import FingerprintOptions
+from airrhouse.warehouse.stats.draws import draw_without_replacement
+from airrhouse.warehouse.stats.ordination import Components, k_means, principal_components
+
+STORED_COMPONENTS = 10
+_SCORES = ["pc1", "pc2", "pc3"]
+
+
+def run(selection: Selection, options: FingerprintOptions) -> Findings:
+    require_comparable_genes(selection)
+    selection.require(2, "A fingerprint")
+    depth = common_depth(selection, selection.samples["vj_clone_count"], "clones", options.depth, GENE_USAGE_CAP)
+    selection.require(max(2, options.clusters), f"A fingerprint with {options.clusters} clusters")
+    usage = vj_usage(selection)
+    # Each draw is transformed by itself: pooling them first would bring the effect of depth back.
+    features = np.concatenate(
+        [
+            np.sqrt(draw_without_replacement(counts, depth, options.replicates, generator) / depth)
+            for counts, generator in zip(usage.counts, selection.generators(), strict=True)
+        ]
+    )
+    if not np.ptp(features, axis=0).any():
+        raise AirrhouseError("Every selected sample has the same V-J usage, so there are no components to find.")
+    components = principal_components(features, STORED_COMPONENTS)
+
+    points = selection.keys.loc[selection.keys.index.repeat(options.replicates)].reset_index(drop=True)
+    points["replicate"] = np.tile(np.arange(options.replicates) + 1, len(selection))
+    points[_SCORES] = pd.DataFrame(components.scores).reindex(columns=range(len(_SCORES))).to_numpy()
+    points["cluster"] = k_means(components.scores[:, :2], options.clusters, options.seed)
+    ratios = components.explained_variance_ratio
+    shares = ", ".join(f"PC{number} {ratio:.1%}" for number, ratio in enumerate(ratios[:3], 1))
+    selection.notes.append(f"Variance explained, over {len(usage.features):,} V-J pairs: {shares}.")
+    tables = {
+        "fingerprints": points,
+        "fingerprint_components": pd.DataFrame({"component": np.arange(len(ratios)) + 1, "explained_variance_ratio": ratios}),
+        "fingerprint_loadings": _loadings(usage.features, components),
+    }
+    return Findings(tables, _centroids(points), depth)
+
+
+def _loadings(features: pd.DataFrame, components: Components) -> pd.DataFrame:
+    return pd.concat(
+        features.assign(component=number, loading=weights, feature_mean=components.mean)
+        for number, weights in enumerate(components.loadings, 1)
+    )
+
+
+def _centroids(points: pd.DataFrame) -> pd.DataFrame:
+    """Return each sample's mean position, and the cluster that most of its replicates fall in."""
+    sizes = points.groupby([*KEY, "cluster"]).size().sort_values(ascending=False, kind="stable").reset_index()
+    commonest = sizes.drop_duplicates(KEY)[[*KEY, "cluster"]]
+    return points.groupby(KEY, sort=False)[_SCORES].mean().reset_index().merge(commonest, on=KEY)

@@ -1,0 +1,82 @@
+"""Run an analysis on a snapshot of the warehouse, then store it under its name in one step."""
+
+import importlib
+import json
+from dataclasses import asdict, dataclass
+
+from airrhouse.errors import AirrhouseError, BusyError, UsageError
+from airrhouse.version import utc_now, version
+from airrhouse.warehouse.analyses.findings import Findings
+from airrhouse.warehouse.analyses.selection import Selection
+from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
+from airrhouse.warehouse.storage.guarded import lock_settings
+from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
+from airrhouse.warehouse.storage.store import Store
+from airrhouse.warehouse.storage.writing import publishing, write
+
+
+@dataclass(frozen=True)
+class Analysis:
+    name: str
+    kind: str
+    findings: Findings
+    notes: list[str]
+
+
+def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
+    if not name.strip():
+        raise UsageError("An analysis needs a name.")
+    with store.read() as db:
+        _check_name(db, name, options.kind)
+        lock_settings(db)
+        selection = Selection(db, options)
+        findings: Findings = importlib.import_module(f"{__package__}.{options.kind}").run(selection, options)
+    notes = [*selection.notes, *selection.left_out_notes()]
+    record = {
+        "analysis": name,
+        "kind": options.kind,
+        "parameters": json.dumps(asdict(options)),
+        "seed": options.seed,
+        "version": version(),
+        "created_at": utc_now(),
+        "selection": options.where,
+        "selection_version": selection.version,
+        "analysed_locus": selection.locus,
+        "depth": findings.depth,
+        "sample_count": len(selection),
+        "notes": notes,
+    }
+    with write(store) as db, publishing(db):
+        _check_name(db, name, options.kind)
+        delete_analysis(db, name)
+        insert(db, "analyses", [record])
+        for table, rows in {**findings.tables, "analysis_samples": selection.roster()}.items():
+            insert(db, table, rows.assign(analysis=name))
+    heading = f"Stored {options.kind} {name}: {len(selection):,} samples, {selection.locus}."
+    return Analysis(name, options.kind, findings, [heading, *notes])
+
+
+def delete_analysis(db: Connection, name: str) -> None:
+    for table in tables_with(db, "analysis"):
+        db.execute(f"delete from {table} where analysis = ?", [name])
+
+
+def _check_name(db: Connection, name: str, kind: str) -> None:
+    stored = value(db, "select kind from analyses where analysis = ?", [name])
+    if stored not in (None, kind):
+        raise AirrhouseError(f"{name} is a stored {stored} analysis, and a {kind} cannot replace it. Choose another name.")
+
+
+def refresh(store: Store) -> dict[str, Analysis | AirrhouseError]:
+    """Run every stale analysis again with its stored parameters, oldest first. One that fails stays stale."""
+    with store.read() as db:
+        stale = db.execute("select analysis, kind, parameters from analyses where is_stale order by rowid").fetchall()
+    results: dict[str, Analysis | AirrhouseError] = {}
+    for name, kind, parameters in stale:
+        try:
+            results[name] = run_analysis(store, name, analysis_kinds()[kind].of(json.loads(parameters)))
+        except BusyError:
+            raise
+        except AirrhouseError as error:
+            results[name] = error
+    return results

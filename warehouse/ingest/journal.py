@@ -1,0 +1,131 @@
+"""Turn verdicts into the record in source_files and the report to the user."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from airrhouse.errors import InputError
+from airrhouse.loaders.folders import Listing
+from airrhouse.loaders.sources import is_archive
+from airrhouse.warehouse.ingest.catalog import LOADED, REMOVED, SKIPPED, Catalog, Load
+from airrhouse.warehouse.ingest.jobs import Job
+from airrhouse.warehouse.ingest.matching import Matching
+from airrhouse.warehouse.ingest.metadata import Metadata
+from airrhouse.warehouse.ingest.planning import Planner, Verdict
+from airrhouse.warehouse.ingest.report import MOVED, UNCHANGED, FileOutcome, IngestReport
+from airrhouse.warehouse.storage.statements import Connection
+
+_NOTHING_COUNTS = "nothing in it counts"
+
+
+class Journal:
+    def __init__(self, catalog: Catalog, metadata: Metadata, is_dry_run: bool) -> None:
+        self._catalog, self._metadata = catalog, metadata
+        self._matching = Matching(catalog, metadata)
+        self._outcomes: dict[str, FileOutcome] = {}
+        self._annotated: set[int] = set()
+        self.report = IngestReport(is_dry_run)
+
+    def note(self, verdicts: Iterable[Verdict]) -> dict[int, FileOutcome]:
+        """Record verdicts, and return the outcomes of the files that were loaded, by load id."""
+        loaded = {}
+        for verdict in verdicts:
+            path = str(verdict.path)
+            load = self._catalog.by_path.get(path)
+            is_stored = verdict.status in (LOADED, UNCHANGED, MOVED, REMOVED)
+            outcome = self._outcomes[path] = FileOutcome(path, verdict.status, verdict.reason)
+            if load and is_stored and verdict.job:
+                self._note_stored(outcome, load, verdict.job)
+            else:
+                seen = self._catalog.seen.get(path)
+                outcome.is_new = not seen or (seen.status, seen.reason) != (verdict.status, verdict.reason)
+                # Leaving out a file that is stored changes nothing about it.
+                if not (load and seen and seen.status in (LOADED, REMOVED) and verdict.status == SKIPPED):
+                    self._catalog.record(path, verdict.status, verdict.reason, verdict.stamp)
+            if verdict.job:
+                self._matching.meet(verdict.job, is_stored)
+                self._forget_refusal_of_archive(verdict.job)
+            if load and verdict.status == LOADED:
+                loaded[load.load_id] = outcome
+        self.report.files = list(self._outcomes.values())
+        return loaded
+
+    def _forget_refusal_of_archive(self, job: Job) -> None:
+        for archive in job.source.originals:
+            if is_archive(archive.name) and archive != job.source.path and str(archive) not in self._catalog.by_path:
+                self._catalog.forget(str(archive))
+
+    def _note_stored(self, outcome: FileOutcome, load: Load, job: Job) -> None:
+        catalog, seen = self._catalog, self._catalog.seen.get(load.path)
+        samples = sorted(catalog.samples[key] for key in load.sample_keys)
+        outcome.study_id, outcome.sample_ids = samples[0].study if samples else None, [each.sample for each in samples]
+        outcome.loci = sorted({locus for part in load.parts for locus in part.counted_loci})
+        for name in ("format", "count_column", "count_unit", "species", "species_basis", "rows_read", "rows_rejected"):
+            setattr(outcome, name, getattr(load, name))
+        outcome.is_new = outcome.status in (LOADED, MOVED)
+        if not load.sample_keys:
+            outcome.status = REMOVED
+            outcome.reason = seen.reason if seen and seen.status == REMOVED else "its samples were removed."
+            catalog.record(load.path, REMOVED, outcome.reason, load.stamp)
+            return
+        if outcome.status == LOADED:
+            outcome.reason = None if outcome.loci else _NOTHING_COUNTS
+            self._warn_of_oddities(load, job)
+            catalog.forget(load.path)
+        elif outcome.status == UNCHANGED:
+            outcome.reason = seen.reason if seen and seen.status == LOADED else None
+            self._remember_options(load, job)
+        catalog.record(load.path, LOADED, None if outcome.status == MOVED else outcome.reason, load.stamp)
+
+    def _remember_options(self, load: Load, job: Job) -> None:
+        """Keep options that would change nothing today, such as a --study that repeats the folder's name."""
+        with suppress(InputError):
+            if job.settings.to_json() != load.options and job.would_load_the_same(self._catalog):
+                load.options = job.settings.to_json()
+                self._catalog.changes.loads.add(load.load_id)
+
+    def _warn_of_oddities(self, load: Load, job: Job) -> None:
+        warnings = self.report.warnings
+        if load.rows_rejected:
+            warnings.append(f"{load.path}: {load.rows_rejected:,} bad rows were left out; see rejected_rows.")
+        if load.unknown_genes:
+            names = ", ".join(load.unknown_genes[:5]) + (", ..." if len(load.unknown_genes) > 5 else "")
+            why = f"not {load.species} IMGT names" if load.species else "not known for certain without --species"
+            warnings.append(f"{load.path}: {len(load.unknown_genes)} gene names are {why}, and stay as written: {names}")
+        for key in job.previous.sample_keys - load.sample_keys if job.previous else ():
+            warnings.append(f"{load.path} no longer gives the sample {self._catalog.samples[key]}, so its rows are gone.")
+        empty = [part.claimed_sample for part in load.parts if part.sample_key and not part.counted_loci]
+        if 0 < len(empty) < len(load.sample_keys):
+            warnings.append(f"{load.path}: nothing counts in {', '.join(empty[:10])}; see not_counted_reason.")
+
+    def explain_empty_loads(self, db: Connection, outcomes: Iterable[FileOutcome]) -> None:
+        for outcome in outcomes:
+            if not outcome.rows_counted:
+                causes = {**outcome.not_counted, "rejected": outcome.rows_rejected}
+                listed = "; ".join(f"{cause}: {rows:,}" for cause, rows in causes.items() if rows)
+                outcome.reason = f"{_NOTHING_COUNTS} ({listed or 'it is empty below its header'})"
+                self._catalog.seen[outcome.path].reason = outcome.reason
+                db.execute("update seen_files set reason = ? where path = ?", [outcome.reason, outcome.path])
+
+    def match_sheets(self, planner: Planner, listing: Listing) -> None:
+        """Once every file is judged, let sheets reach stored files that are gone, then name what is left over."""
+        folders = [*listing.walked, *(sheet.path.parent for sheet in planner.sheets.values())]
+        earlier = {seen.path for folder in folders for seen in self._catalog.seen_under(str(folder))}
+        for path in sorted((earlier & self._catalog.by_path.keys()) - self._outcomes.keys()) if planner.sheets else ():
+            job = planner.job_for_stored(self._catalog.by_path[path])
+            with suppress(InputError):
+                is_in_scope = any(map(Path(path).is_relative_to, listing.walked)) or bool(job.listing_rows)
+                self._matching.meet(job, is_stored=is_in_scope and job.would_load_the_same(self._catalog))
+        self.note(list(self._matching.unmatched(list(planner.sheets.values()))))
+
+    def apply_metadata(self) -> None:
+        self._matching.apply()
+        self._annotated |= self._metadata.changed - self._catalog.changes.samples
+
+    def finished(self, sheet_warnings: list[str]) -> IngestReport:
+        report = self.report
+        report.files.sort(key=lambda outcome: outcome.path)
+        empty = [f"{each.path}: {each.reason}." for each in report.with_status(LOADED) if each.reason]
+        report.warnings = [*sheet_warnings, *self._matching.warnings, *empty, *report.warnings]
+        report.samples_annotated = len(self._annotated)
+        return report

@@ -1,0 +1,109 @@
+"""Give samples the metadata of their sheet rows, and name every row and file that found no partner."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from airrhouse.errors import InputError
+from airrhouse.loaders.sheets import Sheet, SheetRow, nearest
+from airrhouse.warehouse.ingest.catalog import REFUSED, Catalog
+from airrhouse.warehouse.ingest.jobs import Job
+from airrhouse.warehouse.ingest.metadata import Metadata
+from airrhouse.warehouse.ingest.planning import Verdict
+
+_PATH_PATTERN = "--path-pattern"
+# Past this many, a nearest match for each would take longer than the load.
+_MOST_SUGGESTIONS = 20
+
+
+class Matching:
+    def __init__(self, catalog: Catalog, metadata: Metadata) -> None:
+        self._catalog, self._metadata = catalog, metadata
+        self._used: set[SheetRow] = set()
+        self._met: dict[Sheet, list[Job]] = defaultdict(list)
+        self._without_row: list[tuple[Job, Sheet, str | None]] = []
+        # Sample -> file -> what its path and row say, as field -> (value, sheet).
+        self._given: dict[int, dict[str, dict[str, tuple[str | None, str]]]] = defaultdict(dict)
+        self._sheets: dict[int, set[str]] = defaultdict(set)
+        self._pending: set[int] = set()
+        self.warnings: dict[str, None] = {}
+
+    def meet(self, job: Job, is_stored: bool) -> None:
+        """Note a file's rows. They give metadata only if the file is stored as they describe it."""
+        if job.sheet:
+            self._met[job.sheet].append(job)
+        load = self._catalog.by_path.get(job.path)
+        if not (is_stored and load):
+            self._used.update(job.file_rows)
+        for part in load.parts if load else ():
+            with suppress(InputError):
+                row = job.row_for(part.source_sample)
+                self._used.update(row and [each for each in job.file_rows if each.sample_id == row.sample_id] or [])
+                self._used.update([row] if row else [])
+                if not is_stored or part.sample_key is None:
+                    continue
+                given = {name: (value, _PATH_PATTERN) for name, value in job.metadata_in_path().items()}
+                if job.sheet and row:
+                    stated = {name: value for name, value in row.metadata.items() if value or name not in given}
+                    given |= {name: (value, str(job.sheet.path)) for name, value in stated.items()}
+                    self._sheets[part.sample_key].add(str(job.sheet.path))
+                elif job.sheet and job.source.originals:
+                    self._without_row.append((job, job.sheet, part.source_sample))
+                self._given[part.sample_key][job.path] = given
+                self._pending.add(part.sample_key)
+
+    def apply(self) -> None:
+        for key in sorted(self._pending):
+            if self._catalog.by_sample[key]:
+                self._metadata.apply(key, self._agreed(key), self._sheets[key])
+        self._pending = set()
+
+    def _agreed(self, key: int) -> dict[str, tuple[str | None, str]]:
+        """Merge what the files of one sample say. Where they differ, the sample has no single value."""
+        values: dict[str, dict[str | None, str]] = defaultdict(dict)
+        for path, given in sorted(self._given[key].items()):
+            if any(load.path == path for load in self._catalog.by_sample[key].values()):
+                for name, (value, sheet) in given.items():
+                    values[name].setdefault(value, sheet)
+        agreed = {}
+        for name, sheets in values.items():
+            stated = [value for value in sheets if value is not None]
+            if len(stated) > 1:
+                sample = self._catalog.samples[key]
+                self.warnings[f"The files of {sample} differ in {name} ({', '.join(stated)}), so it is left empty."] = None
+            value = stated[0] if len(stated) == 1 else None
+            agreed[name] = value, sheets.get(value) or next(iter(sheets.values()))
+        return agreed
+
+    def unmatched(self, sheets: list[Sheet]) -> Iterator[Verdict]:
+        """Refuse the files that a sheet names and that are not there, and warn of every other gap."""
+        for index, (job, sheet, name) in enumerate(self._without_row):
+            spare = [row.sample_id if name else row.file or row.sample_id for row in sheet.rows if row not in self._used]
+            spare = spare or [row.file or row.sample_id for row in sheet.rows]
+            hint = nearest(name or job.source.path.name, filter(None, spare)) if index < _MOST_SUGGESTIONS else ""
+            subject = f'The sample "{name}" in {job.path}' if name else job.path
+            self.warnings[f"{subject} has no row in {sheet.path.name}{hint}."] = None
+        for sheet in sheets:
+            rows = [row for row in sheet.rows if row not in self._used]
+            yield from self._rows_without_file(sheet, rows)
+
+    def _rows_without_file(self, sheet: Sheet, rows: list[SheetRow]) -> Iterator[Verdict]:
+        jobs = self._met[sheet]
+        lonely = [job for job, its_sheet, _ in self._without_row if its_sheet is sheet] or jobs
+        loads = [load for job in lonely if (load := self._catalog.by_path.get(job.path))]
+        listed = {row for job in jobs for row in job.listing_rows}
+        elsewhere = [row for row in rows if row.file and row not in listed and Path(sheet.path_of(row)).exists()]
+        if elsewhere and not all(job.source.is_named for job in jobs):
+            self.warnings[
+                f"{sheet.path.name} lists {len(elsewhere)} more that this run was not given, such as {elsewhere[0].file}."
+            ] = None
+        for index, row in enumerate(row for row in rows if row not in elsewhere):
+            if row.file and row not in listed:
+                hint = nearest(row.file, (job.source.path.name for job in lonely)) if index < _MOST_SUGGESTIONS else ""
+                reason = f"line {row.line} of {sheet.path.name} lists it, but there is no such file{hint}."
+                yield Verdict(Path(sheet.path_of(row)), REFUSED, reason)
+            else:
+                samples = (part.claimed_sample for load in loads for part in load.parts)
+                hint = nearest(row.sample_id or "", samples) if index < _MOST_SUGGESTIONS else ""
+                self.warnings[f'Line {row.line} of {sheet.path.name}, "{row.sample_id}", matches no sample{hint}.'] = None

@@ -1,0 +1,109 @@
+"""The work that a reader thread does for one job. It reads the catalog and never changes it."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from airrhouse.errors import InputError, NotRepertoireError
+from airrhouse.loaders.archives import unpack
+from airrhouse.loaders.formats import imgt
+from airrhouse.loaders.options import ReadOptions
+from airrhouse.loaders.reading import Reading, Sink, read_source
+from airrhouse.loaders.sources import Source, is_archive, stamp_size
+from airrhouse.warehouse.ingest.catalog import REFUSED, SKIPPED, WAITING, Catalog
+from airrhouse.warehouse.ingest.jobs import Job
+from airrhouse.warehouse.ingest.planning import Planner, Verdict, judged_stamp
+from airrhouse.warehouse.ingest.staging import LoadSink, Stage
+
+ReadSource = Callable[[Source, ReadOptions, Sink], Reading]
+
+
+@dataclass
+class Read:
+    """A file that was read to its end. With no ``reading``, only its checksum was needed: it is already stored."""
+
+    job: Job
+    checksum: str
+    reading: Reading | None = None
+    load_id: int = 0
+    rows_removed: int = 0
+    kept_types: dict[str, str] = field(default_factory=dict)
+
+
+class Reader:
+    def __init__(self, planner: Planner, catalog: Catalog, scratch: Path, read: ReadSource = read_source) -> None:
+        self._planner, self._catalog, self._scratch, self._read_source = planner, catalog, scratch, read
+        self._stored_sizes = {stamp_size(load.stamp) for load in catalog.loads.values()}
+
+    def run(self, job: Job, stage: Stage | None) -> list[Read | Verdict]:
+        source = job.source
+        results = self._run_archive(job, stage) if is_archive(source.path.name) else [self._run_one(job, stage)]
+        if source.has_changed():
+            reason = "it changed while it was being read, so it is left for the next run"
+            return [Verdict(source.path, WAITING, reason, job=job)]
+        return results
+
+    def _run_archive(self, job: Job, stage: Stage | None) -> list[Read | Verdict]:
+        archive, folder = job.source, Path(tempfile.mkdtemp(dir=self._scratch))
+        try:
+            listing = unpack(archive, folder)
+            results: list[Read | Verdict] = list(self._planner.read_sheets(listing)) if listing.sheets else []
+            for member in listing.sources:
+                if member.path != archive.path and is_archive(member.path.name):
+                    raise InputError(f"it holds another archive, {member.path.name}. Unpack the outer one first.")
+                planned = self._planner.plan(member)
+                results += [self._run_one(planned, stage)] if isinstance(planned, Job) else planned
+            if all(isinstance(result, Verdict) and result.status == SKIPPED for result in results):
+                raise NotRepertoireError("it holds no repertoire of a known format.")
+            return results
+        except InputError as error:
+            return [self._failure(job, error)]
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _run_one(self, job: Job, stage: Stage | None) -> Read | Verdict:
+        try:
+            if stamp_size(job.source.stamp) in self._stored_sizes and self._is_stored(job, known := job.source.checksum()):
+                return Read(job, known)
+            return self._stage(job, stage)
+        except InputError as error:
+            return self._failure(job, error)
+
+    def _is_stored(self, job: Job, checksum: str) -> bool:
+        """Say whether a file was only touched, moved or copied, so that parsing it would be wasted."""
+        if job.previous:
+            return job.previous.checksum == checksum and job.would_load_the_same(self._catalog)
+        twins = [load for load in self._catalog.by_checksum.get(checksum, {}).values() if load.rows_read]
+        return any(is_gone(load.path, load.stamp) for load in twins)
+
+    def _stage(self, job: Job, stage: Stage | None) -> Read:
+        sink = LoadSink(stage, self._catalog.new_load_id, lambda name: job.sample_key(name, self._catalog))
+        reading = self._read_source(job.source, job.settings, sink)
+        informed = job.knowing(reading.loci or [None])
+        # The sheet's rows for the samples that the file turned out to hold may say how to read it.
+        if not informed.settings.reads_like(job.settings):
+            sink.restart()
+            reading = self._read_source(job.source, informed.settings, sink)
+        for name in informed.names:
+            informed.claim(name)
+        sink.close()
+        return Read(informed, reading.checksum, reading, sink.load_id, sink.rows_removed, sink.kept_types)
+
+    def _failure(self, job: Job, error: InputError) -> Verdict:
+        source = job.source
+        if isinstance(error, NotRepertoireError) and not (source.is_named or job.is_listed_by_name or job.previous):
+            return Verdict(source.path, SKIPPED, str(error), judged_stamp(job), job)
+        return Verdict(source.path, REFUSED, str(error), source.stamp, job)
+
+
+def is_gone(path: str, stamp: str) -> bool:
+    """Say whether a stored file is no longer where it was. A member goes with its archive, a result with its tables."""
+    place = Path(path)
+    if place.is_file():
+        return False
+    if archive := next((parent for parent in place.parents if is_archive(parent.name) and parent.is_file()), None):
+        return stamp_size(stamp) != archive.stat().st_size
+    folder, name = (place, "") if place.is_dir() else (place.parent, place.name)
+    return not any(imgt.table_number(file.name) and imgt.result_name(file.name) == name for file in folder.glob("*"))

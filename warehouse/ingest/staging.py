@@ -1,0 +1,168 @@
+"""Write rows under load ids that views ignore, in whole row groups and on every core."""
+
+import threading
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pyarrow as pa
+
+from airrhouse.loaders.counting import Batch
+from airrhouse.loaders.genes import LOCI
+from airrhouse.warehouse.ingest.kept import KeptColumns, type_of_column, widest
+from airrhouse.warehouse.ingest.summaries import KEYS_PER_SAMPLE
+from airrhouse.warehouse.storage.statements import Connection, insert
+from airrhouse.warehouse.storage.store import CATALOG, Store
+from airrhouse.warehouse.storage.writing import open_for_writing
+
+# DuckDB's row group. An insert of this size is compressed and written at once, by the thread that makes it.
+ROW_GROUP = 122_880
+_BUFFER_BYTES = 96 << 20
+
+
+class StoppedError(Exception):
+    """The run is ending, so a reader should give up."""
+
+
+class Stage:
+    """One visit to the write path. It opens the warehouse only when there is something to write."""
+
+    def __init__(self, store: Store, threads: int, input_bytes: int, kept: KeptColumns, exits: ExitStack) -> None:
+        self._store, self._input_bytes, self._exits, self._kept = store, input_bytes, exits, kept
+        self._db: Connection | None = None
+        self._failure: BaseException | None = None
+        self._opening, self._gathering = threading.Lock(), threading.Lock()
+        self._threads = threads
+        self._inserters = ThreadPoolExecutor(threads)
+        self._slots = threading.Semaphore(threads)
+        self._remainders: dict[str, list[pa.Table]] = {"rearrangement_rows": [], "vj_source_counts": []}
+        self._remainder_rows = dict.fromkeys(self._remainders, 0)
+        self.load_ids: set[int] = set()
+        self.is_stopped = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._db is not None
+
+    def db(self) -> Connection:
+        with self._opening:
+            self.raise_any_failure()
+            if self._db is None:
+                try:
+                    self._db = self._exits.enter_context(open_for_writing(self._store, self._input_bytes))
+                except BaseException as error:
+                    self._failure = error
+                    raise
+            return self._db
+
+    def raise_any_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+        if self.is_stopped:
+            raise StoppedError
+
+    def column_for(self, kept_name: str) -> str:
+        with self._gathering:
+            return self._kept.stored_as(kept_name)
+
+    def write(self, table: str, rows: pa.Table) -> None:
+        db = self.db()
+        with self._opening:
+            if self._kept.are_missing(rows.column_names):
+                # A table cannot be altered while inserts are under way.
+                for _ in range(self._threads):
+                    self._slots.acquire()
+                try:
+                    self._kept.add_to_table(db, rows.column_names)
+                finally:
+                    self._slots.release(self._threads)
+            self._slots.acquire()
+            cursor = db.cursor()
+        self._inserters.submit(self._insert, cursor, table, rows).add_done_callback(self._finished)
+
+    def _insert(self, cursor: Connection, table: str, rows: pa.Table) -> None:
+        with closing(cursor):
+            insert(cursor.execute(f"use {CATALOG}"), table, rows)
+
+    def _finished(self, insertion: Future[None]) -> None:
+        self._failure = self._failure or insertion.exception()
+        self._slots.release()
+
+    def gather(self, table: str, rows: pa.Table) -> None:
+        """Pool the ends of files, and small files, into whole row groups."""
+        with self._gathering:
+            self._remainders[table].append(rows)
+            self._remainder_rows[table] += len(rows)
+            if self._remainder_rows[table] < ROW_GROUP:
+                return
+            pooled = _joined(self._remainders[table])
+            self._remainders[table], self._remainder_rows[table] = [pooled.slice(ROW_GROUP)], len(pooled) - ROW_GROUP
+        self.write(table, pooled.slice(0, ROW_GROUP))
+
+    def finish(self, admitted: Collection[int]) -> None:
+        """Write what is still pooled, if its file was admitted, and wait for every insert."""
+        for table, pieces in self._remainders.items():
+            if pieces:
+                pooled = _joined(pieces)
+                if len(wanted := pooled.filter(np.isin(pooled["load_id"].to_numpy(), list(admitted)))):
+                    self.write(table, wanted)
+        self.wait()
+        self.raise_any_failure()
+
+    def wait(self) -> None:
+        self._inserters.shutdown()
+
+
+def _joined(pieces: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(pieces, promote_options="default")
+
+
+class LoadSink:
+    """Takes one file's batches, and files each row under its sample and locus."""
+
+    def __init__(
+        self, stage: Stage | None, new_load_id: Callable[[], int], sample_key: Callable[[str | None], int | None]
+    ) -> None:
+        """With no stage, as in a dry run, rows are checked and thrown away."""
+        self._stage, self._new_load_id, self.sample_key = stage, new_load_id, sample_key
+        self.restart()
+
+    def restart(self) -> None:
+        self.load_id = self._new_load_id()
+        self.rows_removed = 0
+        self.kept_types: dict[str, str] = {}
+        self._pieces: list[pa.Table] = []
+        self._table = "rearrangement_rows"
+        if self._stage:
+            self._stage.load_ids.add(self.load_id)
+
+    def add(self, batch: Batch) -> None:
+        sample_keys = np.array([self.sample_key(name) or 0 for name in batch.samples.values], np.int32)
+        locus_codes = np.array([LOCI.index(locus) for locus in batch.loci.values], np.int32)
+        keys = (sample_keys * KEYS_PER_SAMPLE).take(batch.samples.codes) + locus_codes.take(batch.loci.codes)
+        for name, column in batch.kept.items():
+            self.kept_types[name] = widest(self.kept_types.get(name), type_of_column(name, column))
+        if not self._stage:
+            return
+        self._stage.raise_any_failure()
+        columns = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
+        columns |= {"load_id": np.full(len(keys), self.load_id, np.int32), "repertoire_key": keys}
+        rows = pa.table(columns | {self._stage.column_for(name): column for name, column in batch.kept.items()})
+        if not sample_keys.all():
+            rows = rows.filter(keys >= KEYS_PER_SAMPLE)
+            self.rows_removed += len(keys) - len(rows)
+        self._table = "vj_source_counts" if batch.is_count_table else "rearrangement_rows"
+        self._pieces.append(rows)
+        while sum(map(len, self._pieces)) >= ROW_GROUP or (batch.kept and self._is_bulky()):
+            buffered = _joined(self._pieces)
+            self._pieces = [buffered.slice(ROW_GROUP)]
+            self._stage.write(self._table, buffered.slice(0, ROW_GROUP))
+
+    def _is_bulky(self) -> bool:
+        return any(map(len, self._pieces)) and sum(piece.nbytes for piece in self._pieces) > _BUFFER_BYTES
+
+    def close(self) -> None:
+        if self._stage and self._pieces:
+            self._stage.gather(self._table, _joined(self._pieces))
+        self._pieces = []

@@ -1,0 +1,1 @@
+"""Reading the warehouse: users' SQL, and its results as text."""

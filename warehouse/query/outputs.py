@@ -1,0 +1,43 @@
+"""Files that commands write for the user."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from airrhouse.errors import AirrhouseError
+from airrhouse.warehouse.storage.statements import Connection
+from airrhouse.warehouse.storage.store import Store
+
+
+def check_output(store: Store, db: Connection, path: Path) -> None:
+    """Refuse to write over the warehouse, or over anything that it was loaded from."""
+    target = path.resolve()
+    if target in (store.path, store.beside(".wal")) or (target.exists() and target.samefile(store.path)):
+        raise AirrhouseError(f"Cannot write {path}: it is the warehouse. Choose another name.")
+    if not target.is_file():
+        return
+    sources = "select path from loads union select sheet from sample_metadata where sheet is not null"
+    for (source,) in db.execute(sources).fetchall():
+        # An archive holds its members, and a folder of IMGT tables is one source.
+        is_table = target.parent == Path(source) and target.name[0].isdigit()
+        if is_table or Path(source).is_relative_to(target) or Path(source).resolve() == target:
+            raise AirrhouseError(f"Cannot write {path}: the warehouse was loaded from it. Choose another name.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes ``path`` only once it is whole."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        yield path  # a pipe or a device
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
+    try:
+        yield draft
+        draft.replace(target)
+    except OSError as error:
+        raise AirrhouseError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -1,0 +1,23 @@
+"""Random draws of clones, which put samples of different depths on an equal footing."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+# numpy's sampler is exact below this total; above it, drawing with replacement differs by under one part in 10^4.
+_LARGEST_TOTAL = 10**9
+
+
+def draw_without_replacement(
+    counts: NDArray[np.int64], depth: int, replicates: int, generator: np.random.Generator
+) -> NDArray[np.int64]:
+    """Return one row per replicate: how many of ``depth`` clones, drawn from these counts, have each feature."""
+    present = np.flatnonzero(counts)
+    total = int(counts.sum())
+    draws = np.zeros((replicates, len(counts)), np.int64)
+    if total >= _LARGEST_TOTAL:
+        draws[:, present] = generator.multinomial(depth, counts[present] / total, replicates)
+    elif total < 8 * len(present):
+        draws[:, present] = generator.multivariate_hypergeometric(counts[present], depth, replicates, method="count")
+    else:
+        draws[:, present] = generator.multivariate_hypergeometric(counts[present], depth, replicates)
+    return draws

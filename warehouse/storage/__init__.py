@@ -1,0 +1,1 @@
+"""The warehouse file: its schema, connections to it, and the one write path."""

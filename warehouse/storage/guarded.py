@@ -1,0 +1,44 @@
+"""Run SQL that a user wrote so that it can read but not write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from airrhouse.errors import AirrhouseError
+from airrhouse.warehouse.storage.statements import Connection, literal
+
+
+def lock_settings(db: Connection) -> None:
+    db.execute("set lock_configuration = true")
+
+
+def guarded(query: str) -> str:
+    """Wrap a query so that DuckDB accepts it only if it is one SELECT.
+
+    A read-only attachment is not enough: DETACH then ATTACH writes to the warehouse, and COPY writes anywhere.
+    """
+    return f"query({literal(query)})"
+
+
+def selected_samples(where: str | None) -> str:
+    """Return a relation of the ``samples`` rows that a user's ``--where`` selects."""
+    if not where:
+        return "samples"
+    # The line breaks keep a trailing comment from swallowing the bracket.
+    ids = guarded(f"select study_id, sample_id from samples where (\n{where}\n)")
+    return f"(select samples.* from samples semi join {ids} using (study_id, sample_id))"
+
+
+@contextmanager
+def users_sql(description: str) -> Iterator[None]:
+    """Report a fault in a user's SQL as theirs, not as a bug."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        message = str(error).split("\n\nLINE ")[0]
+        if "single SELECT statement" in message:
+            message = "it must be one statement that only reads, such as SELECT, DESCRIBE or SUMMARIZE."
+        raise AirrhouseError(f"Cannot run {description}: {message}") from None

@@ -1,0 +1,27 @@
+"""An analysis is stale when the samples that it would select now are not the ones that it saw."""
+
+import duckdb
+
+from airrhouse.warehouse.storage.guarded import selected_samples
+from airrhouse.warehouse.storage.statements import Connection, value
+
+
+def selection_version(db: Connection, where: str | None) -> str:
+    """Return a digest that changes with the selected set, and with any member's rows or metadata."""
+    query = f"""
+        select md5(coalesce(string_agg(version, '' order by version), ''))
+        from sample_versions semi join {selected_samples(where)} using (study_id, sample_id)"""
+    return str(value(db, query))
+
+
+def recompute_staleness(db: Connection) -> None:
+    for (where,) in db.execute("select distinct selection from analyses").fetchall():
+        try:
+            version = selection_version(db, where)
+        except duckdb.Error:
+            # The filter no longer runs, perhaps because its column is gone: the analysis stays stale.
+            continue
+        db.execute(
+            "update analyses set is_stale = false where selection is not distinct from ? and selection_version = ?",
+            [where, version],
+        )
