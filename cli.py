@@ -25,7 +25,9 @@ def _show_version(is_asked: bool) -> None:
 @app.callback()
 def _before_any_command(
     context: typer.Context,
-    db: Annotated[str | None, typer.Option(metavar="FILE", help="The warehouse. It may also follow the command.")] = None,
+    db: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The warehouse. It may also follow the command.")
+    ] = None,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     context.obj = db

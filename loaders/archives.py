@@ -52,7 +52,9 @@ def _is_needed(name: str, taken: set[tuple[str, int]]) -> bool:
     result = imgt.result_name(name)
     has_both = (result, 1) in taken and (result, 3) in taken
     taken.add((result, number))
-    return number in (1, 3) or (number in imgt.MAIN_TABLES and not has_both and (number == 6 or (result, 1) not in taken))
+    return number in (1, 3) or (
+        number in imgt.MAIN_TABLES and not has_both and (number == 6 or (result, 1) not in taken)
+    )
 
 
 def _extract(archive: Path, scratch: Path) -> None:

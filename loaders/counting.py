@@ -100,9 +100,7 @@ def _is_productive(rows: Rows) -> Mask:
     return verdicts.where(lambda verdict: verdict) | (verdicts.where(lambda verdict: verdict is None) & rows.is_clean)
 
 
-def _reasons_not_counted(
-    rows: Rows, loci: Coded, abundance: pa.Array, facts: Facts, options: ReadOptions
-) -> Coded:
+def _reasons_not_counted(rows: Rows, loci: Coded, abundance: pa.Array, facts: Facts, options: ReadOptions) -> Coded:
     def is_false(value: object) -> bool:
         return value is False
 

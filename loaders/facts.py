@@ -9,7 +9,7 @@ from airrhouse.loaders.layout import CHOSEN_COUNT, Layout, missing_column
 from airrhouse.loaders.limits import MAX_SAMPLES_IN_FILE
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.rows import ID_COUNT, Rows
-from airrhouse.loaders.species import infer_species, refuse_species_dependent_names, species_name
+from airrhouse.loaders.species import Species, infer_species, refuse_species_dependent_names, species_name
 from airrhouse.loaders.values import distinct_pairs
 
 ONE_PER_ROW = "(one per row)"
@@ -69,10 +69,8 @@ class Evidence:
 
     def conclude(self) -> Facts:
         options = self._options
-        if options.species:
-            species, basis = species_name(options.species), "stated"
-        else:
-            species, basis = infer_species(self._calls, self._species)
+        stated = options.species and Species(species_name(options.species), "stated")
+        species, basis = stated or infer_species(self._calls, self._species)
         sample_field = next((name for name in SAMPLE_FIELDS if name in self._samples), None)
         if sample_field and len(self._samples[sample_field]) > MAX_SAMPLES_IN_FILE:
             raise InputError(

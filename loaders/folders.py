@@ -125,7 +125,7 @@ def _sources_among(folder: Path, files: list[Path], listing: Listing) -> Iterato
             imgt_results[imgt.result_name(file.name)].setdefault(number, file)
         else:
             others.append(file)
-    groups = [(file, (file,)) for file in others]
+    groups: list[tuple[Path, tuple[Path, ...]]] = [(file, (file,)) for file in others]
     for name, tables in imgt_results.items():
         main = next((number for number in imgt.MAIN_TABLES if number in tables), min(tables))
         companions = [tables[number] for number in imgt.JUNCTION_TABLES if number in tables and main == 1]

@@ -5,7 +5,7 @@ import datetime
 import io
 import itertools
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,7 +93,7 @@ def _cell_text(cell: object) -> str:
 
 
 def _find_header(
-    readings: list[tuple[str | None, NumberedRows]], is_header: Callable[[list[str]], bool]
+    readings: Sequence[tuple[str | None, NumberedRows]], is_header: Callable[[list[str]], bool]
 ) -> tuple[str | None, NumberedRows, int]:
     found = [
         (delimiter, rows, index)
@@ -102,12 +102,14 @@ def _find_header(
         if is_header(cells)
     ]
     if not found:
-        raise NoHeaderError(["\t".join(cells) for _, rows in readings[:1] for _, cells in rows[:MAX_LINES_ABOVE_HEADER]])
+        raise NoHeaderError(
+            ["\t".join(cells) for _, rows in readings[:1] for _, cells in rows[:MAX_LINES_ABOVE_HEADER]]
+        )
     # A title such as "Sample" passes for a header of one column, so a wider one wins.
     return next((each for each in found if sum(map(bool, each[1][each[2]][1])) > 1), found[0])
 
 
-def _first_table(readings: list[tuple[str | None, NumberedRows]], is_header: Callable[[list[str]], bool]) -> Grid:
+def _first_table(readings: Sequence[tuple[str | None, NumberedRows]], is_header: Callable[[list[str]], bool]) -> Grid:
     delimiter, all_rows, index = _find_header(readings, is_header)
     header = all_rows[index][1]
     if len(header) > MAX_COLUMNS:

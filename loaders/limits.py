@@ -11,3 +11,6 @@ MAX_SHEET_BYTES = 256 << 20
 MAX_SAMPLES_IN_FILE = 100_000
 MAX_REJECTED_ROWS = 1_000_000
 MAX_COUNT = 10**12
+# For AIRR Repertoire files. The second is for each repertoire, and counts YAML aliases as expanded.
+MAX_METADATA_DEPTH = 50
+MAX_METADATA_VALUES = 100_000

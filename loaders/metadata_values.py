@@ -68,18 +68,18 @@ def _numbers(field: str, cells: list[str], lines: Mapping[str, int], delimiter: 
     }
     points_fit = all(map(_NUMBER.fullmatch, with_points.values()))
     commas_fit = all(
-        _NUMBER.fullmatch(with_commas[cell]) and ("," in text or re.fullmatch(r"[^.]*|[-+]?[1-9]\d{0,2}(\.\d{3})+", text))
+        _NUMBER.fullmatch(with_commas[cell])
+        and ("," in text or re.fullmatch(r"[^.]*|[-+]?[1-9]\d{0,2}(\.\d{3})+", text))
         for cell, text in bare.items()
     )
     # In a comma-separated or tab-separated file 1.234 is a plain decimal; 1,234 could be either anywhere.
-    if points_fit and commas_fit and (delimiter == ";" or any("," in text for text in bare.values())):
-        if unclear := next((cell for cell in cells if with_points[cell] != with_commas[cell]), None):
-            if delimiter == "," and "," in unclear:
-                return with_points
-            raise InputError(
-                f'line {lines[unclear]} has {field} "{unclear}", where the separator may mark thousands or decimals. '
-                "Write the column without thousands separators, and with a decimal point."
-            )
+    both_fit = points_fit and commas_fit and (delimiter == ";" or any("," in text for text in bare.values()))
+    unclear = next((cell for cell in cells if with_points[cell] != with_commas[cell]), None)
+    if both_fit and unclear and not (delimiter == "," and "," in unclear):
+        raise InputError(
+            f'line {lines[unclear]} has {field} "{unclear}", where the separator may mark thousands or decimals. '
+            "Write the column without thousands separators, and with a decimal point."
+        )
     return with_points if points_fit else with_commas if commas_fit else None
 
 

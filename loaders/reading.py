@@ -81,9 +81,7 @@ def read_table(open_source: Callable[[], AbstractContextManager[Opened]], option
     return reading
 
 
-def _read_once(
-    opened: Opened, options: ReadOptions, assumed: Facts | None, sink: Sink
-) -> tuple[Reading, Facts, Facts]:
+def _read_once(opened: Opened, options: ReadOptions, assumed: Facts | None, sink: Sink) -> tuple[Reading, Facts, Facts]:
     layout = lay_out(opened.table, options)
     evidence = Evidence(layout, options)
     reading = Reading(layout.format.name, layout.columns_left)
@@ -95,7 +93,9 @@ def _read_once(
             rows = rows if options.barcodes else _with_samples(rows, cells, layout, assumed)
         _note_bad_rows(rows.bad_rows, reading, options)
         if assumed and len(rows):
-            counted = count_rows(rows, rows.get(assumed.sample_field or ""), assumed, options, layout.format.is_count_table)
+            counted = count_rows(
+                rows, rows.get(assumed.sample_field or ""), assumed, options, layout.format.is_count_table
+            )
             sink.add(counted.batch)
             reading.unknown_genes |= counted.unknown_genes
             for loci, pairs in zip((reading.loci, reading.counted_loci), counted.repertoires(), strict=True):
@@ -137,4 +137,6 @@ def _note_bad_rows(bad_rows: list[BadRow], reading: Reading, options: ReadOption
     reading.bad_rows += [row._replace(text=row.text[:1000]) for row in bad_rows]
     if len(reading.bad_rows) > MAX_REJECTED_ROWS:
         first = reading.bad_rows[0]
-        raise InputError(f"over {MAX_REJECTED_ROWS:,} rows are bad, which is the limit; line {first.line} {first.reason}.")
+        raise InputError(
+            f"over {MAX_REJECTED_ROWS:,} rows are bad, which is the limit; line {first.line} {first.reason}."
+        )

@@ -15,7 +15,16 @@ from airrhouse.loaders.format import CALL_FIELDS, CELL_FLAGS, COUNT_FIELDS, SAMP
 from airrhouse.loaders.junctions import upper_case, with_translations
 from airrhouse.loaders.layout import CHOSEN_COUNT, Layout
 from airrhouse.loaders.tables import BadRow, Cells
-from airrhouse.loaders.values import NULL_SPELLINGS, Coded, Mask, as_mask, parse_boolean, parse_count, parse_identity, trimmed
+from airrhouse.loaders.values import (
+    NULL_SPELLINGS,
+    Coded,
+    Mask,
+    as_mask,
+    parse_boolean,
+    parse_count,
+    parse_identity,
+    trimmed,
+)
 
 # The field that holds counts found in sequence ids.
 ID_COUNT = "id_count"

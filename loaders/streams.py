@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 import xxhash
@@ -23,7 +23,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }
-READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, isal_zlib.error)
+READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error, cast("type[Exception]", isal_zlib.error))
 
 
 class Stream:

@@ -29,7 +29,9 @@ def run_demo(db: Path | None) -> None:
     try:
         folder.mkdir()
     except OSError as error:
-        raise AirrhouseError(f"Cannot make {folder}: {error.strerror}. Run the demo in a folder you can write to.") from None
+        raise AirrhouseError(
+            f"Cannot make {folder}: {error.strerror}. Run the demo in a folder you can write to."
+        ) from None
     write_demo_cohort(folder / "studies")
     show(
         [
@@ -37,7 +39,11 @@ def run_demo(db: Path | None) -> None:
             f"Each has its own primer bias. Cases have larger clones, and use {', '.join(PLANTED_GENES)} more.",
         ]
     )
-    for arguments in (["ingest", str(folder / "studies")], ["sql", _DIVERSITY_BY_GROUP], ["fingerprint", "demo", "--clusters", "3"]):
+    for arguments in (
+        ["ingest", str(folder / "studies")],
+        ["sql", _DIVERSITY_BY_GROUP],
+        ["fingerprint", "demo", "--clusters", "3"],
+    ):
         show(["", f"$ {_command_line(arguments, db)}"])
         if exit_code := app([*arguments, "--db", str(db)], standalone_mode=False):
             raise SystemExit(exit_code)

@@ -46,7 +46,9 @@ def _derive(fields: Fields) -> Fields:
         fields["junction"] = null_unless(pc.invert(is_peptide), fields["junction"])
     if "frameshifted" in fields:
         # 6_Junction's plain translation of an out-of-frame row looks clean.
-        fields["junction_aa"] = pc.coalesce(fields["frameshifted"], fields.get("junction_aa", pa.scalar(None, "string")))
+        fields["junction_aa"] = pc.coalesce(
+            fields["frameshifted"], fields.get("junction_aa", pa.scalar(None, "string"))
+        )
     return fields
 
 

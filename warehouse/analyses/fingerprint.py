@@ -42,7 +42,9 @@ def run(selection: Selection, options: FingerprintOptions) -> Findings:
     selection.notes.append(f"Variance explained, over {len(usage.features):,} V-J pairs: {shares}.")
     tables = {
         "fingerprints": points,
-        "fingerprint_components": pd.DataFrame({"component": np.arange(len(ratios)) + 1, "explained_variance_ratio": ratios}),
+        "fingerprint_components": pd.DataFrame(
+            {"component": np.arange(len(ratios)) + 1, "explained_variance_ratio": ratios}
+        ),
         "fingerprint_loadings": _loadings(usage.features, components),
     }
     return Findings(tables, _centroids(points), depth)

@@ -64,7 +64,9 @@ def delete_analysis(db: Connection, name: str) -> None:
 def _check_name(db: Connection, name: str, kind: str) -> None:
     stored = value(db, "select kind from analyses where analysis = ?", [name])
     if stored not in (None, kind):
-        raise AirrhouseError(f"{name} is a stored {stored} analysis, and a {kind} cannot replace it. Choose another name.")
+        raise AirrhouseError(
+            f"{name} is a stored {stored} analysis, and a {kind} cannot replace it. Choose another name."
+        )
 
 
 def refresh(store: Store) -> dict[str, Analysis | AirrhouseError]:

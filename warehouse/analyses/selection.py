@@ -31,14 +31,16 @@ class Selection:
         selected = selected_samples(options.where)
         with users_sql("--where"):
             self.version = selection_version(db, options.where)
-            self.metadata = db.sql(f"select * from {selected} order by study_id, sample_id").df()
+            self.metadata: pd.DataFrame = db.sql(f"select * from {selected} order by study_id, sample_id").df()
             found = db.sql(f"select * from repertoires semi join {selected} using (study_id, sample_id)").df()
         if self.metadata.empty:
-            raise AirrhouseError(f"No sample passes --where {options.where}." if options.where else "There are no samples.")
+            raise AirrhouseError(
+                f"No sample passes --where {options.where}." if options.where else "There are no samples."
+            )
         found = found[found["clone_count"] > 0]
         self.locus = _choose_locus(found, options.locus)
         # One row per included sample, with the columns of `repertoires`; `metadata` has the same rows, of `samples`.
-        self.samples = self.metadata[IDS].merge(found[found["locus"] == self.locus], on=IDS, how="left")
+        self.samples: pd.DataFrame = self.metadata[IDS].merge(found[found["locus"] == self.locus], on=IDS, how="left")
         self.leave_out(self.samples["repertoire_key"].isna(), f"it has no {self.locus} clones")
         self.samples = self.samples.astype(dict.fromkeys(("repertoire_key", "clone_count", "vj_clone_count"), "int64"))
 
@@ -106,5 +108,7 @@ def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:
             return locus
         raise AirrhouseError(f"The selected samples have no {stated} clones. They have {present}.")
     if clones.iloc[0] < _DOMINANT_SHARE * clones.sum():
-        raise AirrhouseError(f"Loci are never pooled, and the selected samples have {present}. Choose one with --locus.")
+        raise AirrhouseError(
+            f"Loci are never pooled, and the selected samples have {present}. Choose one with --locus."
+        )
     return str(clones.index[0])

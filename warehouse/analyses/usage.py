@@ -36,7 +36,8 @@ def vj_usage(selection: Selection) -> Usage:
             where {among("repertoire_key", keys)} and v_gene is not null and j_gene is not null
         ),
         pairs as (
-            select v_gene || ' ' || j_gene as feature, v_gene, j_gene, row_number() over (order by v_gene, j_gene) as place
+            select v_gene || ' ' || j_gene as feature, v_gene, j_gene,
+                row_number() over (order by v_gene, j_gene) as place
             from tallies group by v_gene, j_gene
         )"""
     features = selection.db.sql(f"{tables} select feature, v_gene, j_gene from pairs order by place").df()

@@ -11,18 +11,19 @@ from airrhouse.warehouse.api.base import Base
 
 if TYPE_CHECKING:
     import pandas as pd
-    from duckdb import DuckDBPyRelation
 
     from airrhouse.warehouse.query.status import Status
     from airrhouse.warehouse.query.streaming import TextFormat
     from airrhouse.warehouse.result import Result
+    from airrhouse.warehouse.storage.statements import Connection
 
 
 class Querying(Base):
     def sql(self, query: str) -> pd.DataFrame:
         """Run one query, which can read but not write."""
-        with self._result_of(query) as result:
-            return result.df()
+        with self._guarded(query) as (db, relation):
+            frame: pd.DataFrame = db.execute(f"select * from {relation}").df()
+            return frame
 
     def write_sql(self, query: str, format: TextFormat, output: TextIO | Path) -> None:
         """Stream a query's result as text."""
@@ -30,20 +31,20 @@ class Querying(Base):
         from airrhouse.warehouse.query.streaming import write_text
 
         if not isinstance(output, Path):
-            with self._result_of(query) as result:
-                return write_text(result, format, output)
+            with self._guarded(query) as (db, relation):
+                return write_text(db, relation, format, output)
         with self.store.read() as db:
             check_output(self.store, db, output)
         with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
             return self.write_sql(query, format, stream)
 
     @contextmanager
-    def _result_of(self, query: str) -> Iterator[DuckDBPyRelation]:
+    def _guarded(self, query: str) -> Iterator[tuple[Connection, str]]:
         from airrhouse.warehouse.storage.guarded import guarded, lock_settings, users_sql
 
         with self.store.read() as db, users_sql("the query"):
             lock_settings(db)
-            yield db.sql(f"select * from {guarded(query)}")
+            yield db, guarded(query)
 
     def status(self) -> Result:
         """Return one row per study; ``tables`` also has the analyses, and the files that need attention."""

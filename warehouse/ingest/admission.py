@@ -30,7 +30,9 @@ class Admission:
     def judge(self, reads: list[Read]) -> Iterator[Verdict]:
         # Changed files go first, since they free what they held; an IMGT archive goes before its unpacked copy.
         reads = sorted(reads, key=lambda read: (not read.job.previous, read.job.source.path.is_dir(), read.job.path))
-        changing = {read.job.path for read in reads if read.job.previous and read.job.previous.checksum != read.checksum}
+        changing = {
+            read.job.path for read in reads if read.job.previous and read.job.previous.checksum != read.checksum
+        }
         candidates: list[tuple[Read, Load]] = []
         newcomers: dict[str, list[Load]] = defaultdict(list)
         for read in reads:

@@ -63,7 +63,9 @@ class Job:
     @property
     def is_listed_by_name(self) -> bool:
         """Whether a row names this very file, rather than its folder or its sample."""
-        return any(Path(row.file or "").name.casefold() == self.source.path.name.casefold() for row in self.listing_rows)
+        return any(
+            Path(row.file or "").name.casefold() == self.source.path.name.casefold() for row in self.listing_rows
+        )
 
     @cached_property
     def file_rows(self) -> list[SheetRow]:
@@ -85,8 +87,9 @@ class Job:
             rows = rows or (self.sheet.rows_for_sample(name, self._defaults.study) if self.sheet else [])
         if len({(row.study_id, row.sample_id) for row in rows}) > 1:
             raise InputError(
-                f"lines {rows[0].line} and {rows[-1].line} of {self.sheet and self.sheet.path.name} give it as different "
-                "samples, but it has no repertoire_id, sample_id or sample_name column to split it by. Correct the sheet."
+                f"lines {rows[0].line} and {rows[-1].line} of {self.sheet and self.sheet.path.name} give it as "
+                "different samples, but it has no repertoire_id, sample_id or sample_name column to split it by. "
+                "Correct the sheet."
             )
         return rows[0] if rows else None
 
@@ -110,7 +113,9 @@ class Job:
             found[name] = min(values, default=found.get(name))
         if self.sheet and found["barcodes"]:
             found["barcodes"] = str((self.sheet.path.parent / found["barcodes"]).resolve())
-        found["data_processing"] = tuple(f"{row.sample_id}/{row.data_processing}" for row in rows if row.data_processing)
+        found["data_processing"] = tuple(
+            f"{row.sample_id}/{row.data_processing}" for row in rows if row.data_processing
+        )
         listed = {row.sample_id for row in self.file_rows} - {None}
         found["sample"] = min(listed, key=str) if len(listed) == 1 else (self._path_fields or {}).get("sample_id")
         changes = {name: value for name, value in found.items() if value and name not in self.stated}
@@ -140,7 +145,8 @@ class Job:
         row, stored, in_path = self.row_for(name), self._stored_part(name), self._path_fields
         if in_path is None and not stored:
             raise InputError(
-                f"its path does not fit --path-pattern {self._base.path_pattern}. Move it, or leave it out with --exclude."
+                f"its path does not fit --path-pattern {self._base.path_pattern}. "
+                "Move it, or leave it out with --exclude."
             )
         in_path = in_path or {}
         earlier = stored or next(iter(self._stored_parts.values()), None)
@@ -175,7 +181,9 @@ class Job:
         return catalog.key_for(SampleId(study, sample))
 
     def metadata_in_path(self) -> dict[str, str | None]:
-        return {name: value for name, value in (self._path_fields or {}).items() if name not in (*_ID_FIELDS, "species")}
+        return {
+            name: value for name, value in (self._path_fields or {}).items() if name not in (*_ID_FIELDS, "species")
+        }
 
     def would_load_the_same(self, catalog: Catalog) -> bool:
         """Say whether the stored content, read now, would give the stored rows under the stored samples."""
@@ -187,7 +195,9 @@ class Job:
         if wanted.species and species_name(wanted.species) == self.previous.species:
             stored = replace(stored, species=wanted.species)
         parts = self.previous.parts
-        return wanted.reads_like(stored) and all(self.sample_key(p.source_sample, catalog) == p.sample_key for p in parts)
+        return wanted.reads_like(stored) and all(
+            self.sample_key(p.source_sample, catalog) == p.sample_key for p in parts
+        )
 
     def is_listed_with(self, path: str) -> bool:
         """Say whether the sheet has a row for this file and a different row for another."""

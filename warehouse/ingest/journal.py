@@ -91,9 +91,13 @@ class Journal:
         if load.unknown_genes:
             names = ", ".join(load.unknown_genes[:5]) + (", ..." if len(load.unknown_genes) > 5 else "")
             why = f"not {load.species} IMGT names" if load.species else "not known for certain without --species"
-            warnings.append(f"{load.path}: {len(load.unknown_genes)} gene names are {why}, and stay as written: {names}")
+            warnings.append(
+                f"{load.path}: {len(load.unknown_genes)} gene names are {why}, and stay as written: {names}"
+            )
         for key in job.previous.sample_keys - load.sample_keys if job.previous else ():
-            warnings.append(f"{load.path} no longer gives the sample {self._catalog.samples[key]}, so its rows are gone.")
+            warnings.append(
+                f"{load.path} no longer gives the sample {self._catalog.samples[key]}, so its rows are gone."
+            )
         empty = [part.claimed_sample for part in load.parts if part.sample_key and not part.counted_loci]
         if 0 < len(empty) < len(load.sample_keys):
             warnings.append(f"{load.path}: nothing counts in {', '.join(empty[:10])}; see not_counted_reason.")

@@ -39,7 +39,7 @@ class Matching:
         for part in load.parts if load else ():
             with suppress(InputError):
                 row = job.row_for(part.source_sample)
-                self._used.update(row and [each for each in job.file_rows if each.sample_id == row.sample_id] or [])
+                self._used.update((row and [each for each in job.file_rows if each.sample_id == row.sample_id]) or [])
                 self._used.update([row] if row else [])
                 if not is_stored or part.sample_key is None:
                     continue
@@ -71,7 +71,9 @@ class Matching:
             stated = [value for value in sheets if value is not None]
             if len(stated) > 1:
                 sample = self._catalog.samples[key]
-                self.warnings[f"The files of {sample} differ in {name} ({', '.join(stated)}), so it is left empty."] = None
+                self.warnings[f"The files of {sample} differ in {name} ({', '.join(stated)}), so it is left empty."] = (
+                    None
+                )
             value = stated[0] if len(stated) == 1 else None
             agreed[name] = value, sheets.get(value) or next(iter(sheets.values()))
         return agreed
@@ -79,7 +81,9 @@ class Matching:
     def unmatched(self, sheets: list[Sheet]) -> Iterator[Verdict]:
         """Refuse the files that a sheet names and that are not there, and warn of every other gap."""
         for index, (job, sheet, name) in enumerate(self._without_row):
-            spare = [row.sample_id if name else row.file or row.sample_id for row in sheet.rows if row not in self._used]
+            spare = [
+                row.sample_id if name else row.file or row.sample_id for row in sheet.rows if row not in self._used
+            ]
             spare = spare or [row.file or row.sample_id for row in sheet.rows]
             hint = nearest(name or job.source.path.name, filter(None, spare)) if index < _MOST_SUGGESTIONS else ""
             subject = f'The sample "{name}" in {job.path}' if name else job.path
@@ -95,9 +99,8 @@ class Matching:
         listed = {row for job in jobs for row in job.listing_rows}
         elsewhere = [row for row in rows if row.file and row not in listed and Path(sheet.path_of(row)).exists()]
         if elsewhere and not all(job.source.is_named for job in jobs):
-            self.warnings[
-                f"{sheet.path.name} lists {len(elsewhere)} more that this run was not given, such as {elsewhere[0].file}."
-            ] = None
+            more = f"{len(elsewhere)} more that this run was not given, such as {elsewhere[0].file}"
+            self.warnings[f"{sheet.path.name} lists {more}."] = None
         for index, row in enumerate(row for row in rows if row not in elsewhere):
             if row.file and row not in listed:
                 hint = nearest(row.file, (job.source.path.name for job in lonely)) if index < _MOST_SUGGESTIONS else ""
@@ -106,4 +109,6 @@ class Matching:
             else:
                 samples = (part.claimed_sample for load in loads for part in load.parts)
                 hint = nearest(row.sample_id or "", samples) if index < _MOST_SUGGESTIONS else ""
-                self.warnings[f'Line {row.line} of {sheet.path.name}, "{row.sample_id}", matches no sample{hint}.'] = None
+                self.warnings[f'Line {row.line} of {sheet.path.name}, "{row.sample_id}", matches no sample{hint}.'] = (
+                    None
+                )

@@ -1,7 +1,7 @@
 """Sample metadata: what sheets say, what was annotated since, and the types of the columns of ``samples``."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from airrhouse.errors import InputError
@@ -78,7 +78,7 @@ class Metadata:
         is_typed = self._expected.get(name, TEXT) != TEXT
         return None if value and is_typed and is_blank_among_numbers(value) else value
 
-    def apply(self, key: int, values: Mapping[str, tuple[str | None, str]], sheets: Iterable[str]) -> None:
+    def apply(self, key: int, values: Mapping[str, tuple[str | None, str]], sheets: Collection[str]) -> None:
         """Take each field's (value, sheet). What these sheets gave before and no longer do is withdrawn."""
         given = {self._field(name): pair for name, pair in values.items()}
         for name, (text, sheet) in given.items():

@@ -41,7 +41,9 @@ def fill_template(template: str, fields: Mapping[str, str | None]) -> str:
 
     def fill(match: re.Match[str]) -> str:
         if field_key(match.group(1)) not in values:
-            raise InputError(f"--sample-template needs {match.group()}, which neither its path nor its sheet row gives.")
+            raise InputError(
+                f"--sample-template needs {match.group()}, which neither its path nor its sheet row gives."
+            )
         return values[field_key(match.group(1))]
 
     return _FIELD.sub(fill, template)

@@ -142,8 +142,8 @@ class Planner:
             if job.would_load_the_same(self._catalog):
                 return Verdict(source.path, UNCHANGED if previous.sample_keys else REMOVED, job=job)
         elif seen and seen.status == SKIPPED and seen.stamp == judged_stamp(job):
-            if not (source.is_named or job.is_listed_by_name):
-                return Verdict(source.path, SKIPPED, seen.reason, seen.stamp, job)
+            is_wanted = source.is_named or job.is_listed_by_name
+            return None if is_wanted else Verdict(source.path, SKIPPED, seen.reason, seen.stamp, job)
         return None
 
     def _unchanged_members(self, archive: Job) -> list[Verdict]:

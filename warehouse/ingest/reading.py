@@ -65,7 +65,9 @@ class Reader:
 
     def _run_one(self, job: Job, stage: Stage | None) -> Read | Verdict:
         try:
-            if stamp_size(job.source.stamp) in self._stored_sizes and self._is_stored(job, known := job.source.checksum()):
+            if stamp_size(job.source.stamp) in self._stored_sizes and self._is_stored(
+                job, known := job.source.checksum()
+            ):
                 return Read(job, known)
             return self._stage(job, stage)
         except InputError as error:

@@ -45,13 +45,17 @@ class _NothingChangedError(Exception):
     """Leaves the write path without publishing."""
 
 
-def ingest(store: Store, paths: Sequence[Path], options: IngestOptions, progress: Progress | None = None) -> IngestReport:
+def ingest(
+    store: Store, paths: Sequence[Path], options: IngestOptions, progress: Progress | None = None
+) -> IngestReport:
     stated_settings(options)
     if options.samples and not Path(options.samples).is_file():
         raise AirrhouseError(f"Cannot read the sheet {options.samples}: there is no such file. Check --samples.")
     if not any(path.exists() for path in paths):
         raise AirrhouseError(f"Cannot load {', '.join(map(str, paths))}: there is no such file or folder.")
-    return ingest_listing(store, lambda: find_sources(paths), [str(path.absolute()) for path in paths], options, progress)
+    return ingest_listing(
+        store, lambda: find_sources(paths), [str(path.absolute()) for path in paths], options, progress
+    )
 
 
 def ingest_listing(
@@ -136,7 +140,9 @@ class _Run:
         try:
             results = self._read_for_a_while(stage)
             reads = [result for result in results if isinstance(result, Read)]
-            verdicts = [result for result in results if isinstance(result, Verdict)] + list(self._admission.judge(reads))
+            verdicts = [result for result in results if isinstance(result, Verdict)] + list(
+                self._admission.judge(reads)
+            )
             loaded = self._journal.note(verdicts)
             self._queue(self._moved_with_new_options(verdicts))
             if not self._pending:
@@ -171,7 +177,11 @@ class _Run:
             try:
                 while True:
                     while self._pending and len(running) < 2 * self._threads:
-                        if last and time.monotonic() > deadline and self._pending[0].likely_sample != last.likely_sample:
+                        if (
+                            last
+                            and time.monotonic() > deadline
+                            and self._pending[0].likely_sample != last.likely_sample
+                        ):
                             break
                         last = self._pending.popleft()
                         running[readers.submit(self._reader.run, last, stage)] = last
@@ -214,4 +224,6 @@ class _Run:
 def _store_rejected_rows(db: Connection, reads: list[Read]) -> None:
     for read in reads:
         bad_rows = read.reading.bad_rows if read.reading else []
-        insert(db, "rejected_rows", [{"load_id": read.load_id, "path": read.job.path, **row._asdict()} for row in bad_rows])
+        insert(
+            db, "rejected_rows", [{"load_id": read.load_id, "path": read.job.path, **row._asdict()} for row in bad_rows]
+        )

@@ -42,7 +42,9 @@ _READ_OPTIONS = [each.name for each in fields(ReadOptions)]
 
 @lru_cache(maxsize=1024)
 def stored_settings(text: str) -> Settings:
-    stated = {name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(text).items()}
+    stated: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(text).items()
+    }
     return replace(_DEFAULTS, **stated)
 
 

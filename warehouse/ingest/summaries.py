@@ -84,7 +84,8 @@ def _row_tallies(selected: str) -> str:
         select load_id, repertoire_key, not_counted_reason, is_ambiguous, count(*) as row_count
         from rearrangement_rows where {selected} group by all
         union all
-        select load_id, repertoire_key, case when coalesce(abundance, 0) = 0 then 'zero count' end, is_ambiguous, count(*)
+        select load_id, repertoire_key, case when coalesce(abundance, 0) = 0 then 'zero count' end,
+            is_ambiguous, count(*)
         from vj_source_counts where {selected} group by all"""
 
 
@@ -127,7 +128,7 @@ def _repertoires(selected: str) -> str:
 def _profiles(db: Connection, selected: str) -> pa.Table:
     spectra = db.sql(f"""
         select study_id, sample_id, locus, list(clone_size order by clone_size) as sizes,
-            list(clone_count order by clone_size) as counts
+            list(clone_spectra.clone_count order by clone_size) as counts
         from clone_spectra join repertoires using (repertoire_key) where {selected}
         group by all order by all""").to_arrow_table()
     pairs = zip(spectra["sizes"], spectra["counts"], strict=True)

@@ -24,6 +24,8 @@ class AnalysisOptions(Options):
 
 @cache
 def analysis_kinds() -> dict[str, type[AnalysisOptions]]:
-    modules = [importlib.import_module(f"{options.__name__}.{each.name}") for each in pkgutil.iter_modules(options.__path__)]
+    modules = [
+        importlib.import_module(f"{options.__name__}.{each.name}") for each in pkgutil.iter_modules(options.__path__)
+    ]
     classes = [each for module in modules for each in vars(module).values() if isinstance(each, type)]
     return {each.kind: each for each in classes if issubclass(each, AnalysisOptions) and "kind" in vars(each)}

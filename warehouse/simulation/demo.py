@@ -29,5 +29,7 @@ def write_demo_cohort(folder: Path) -> None:
             reads = draw_ranks(0.7, 0.02 if is_case else 0.002, int(generator.integers(4000, 8000)), generator)
             rows = rearrangements(subject, *np.unique(reads, return_counts=True), unproductive_share=0.08)
             (write_imgt if ending == ".txz" else write_airr)(rows, folder / study / f"{sample}{ending}")
-            sheet.append(f"{sample}{ending}\t{sample}\t{'case' if is_case else 'control'}\t{generator.integers(20, 80)}")
+            sheet.append(
+                f"{sample}{ending}\t{sample}\t{'case' if is_case else 'control'}\t{generator.integers(20, 80)}"
+            )
         (folder / study / "samples.tsv").write_text("\n".join(sheet) + "\n")

@@ -34,8 +34,8 @@ def among(column: str, keys: Iterable[int]) -> str:
 
 
 def value(db: Connection, query: str, parameters: Sequence[Any] = ()) -> Any:
-    row = db.execute(query, parameters).fetchone()
-    return row[0] if row else None
+    rows = db.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
 
 
 def records(db: Connection, query: str, parameters: Sequence[Any] = ()) -> list[dict[str, Any]]:
