@@ -22,7 +22,7 @@ benchmark: install
 # make revision NAME="what changed": writes a migration from the difference to warehouse/storage/schema.
 revision: install
 	$(BIN)/python -m airrhouse.migrations "$(NAME)"
-	$(BIN)/ruff format --quiet migrations
+	$(BIN)/ruff format --quiet migrations && $(BIN)/ruff check --quiet --fix migrations
 
 # A strict editable install links each file, so it is redone to pick up new ones.
 install: $(VENV)/.dependencies

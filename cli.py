@@ -1,6 +1,5 @@
 """The commands. Each parses its arguments, calls the Warehouse once, and prints."""
 
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +9,7 @@ import typer
 from airrhouse.terminal.commands import app, command
 from airrhouse.terminal.ingest_summary import show_ingest
 from airrhouse.terminal.printing import progress_bar, show, show_analysis, show_records
+from airrhouse.terminal.startup import prepare_process
 from airrhouse.version import version as installed_version
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
@@ -100,6 +100,5 @@ for _kind, _options in analysis_kinds().items():
 
 
 def main() -> None:
-    # Stop quietly when the reader of a pipe does, as `head` will.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    prepare_process(sys.argv[1:])
     app(prog_name="airrhouse")

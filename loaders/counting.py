@@ -11,7 +11,7 @@ from airrhouse.loaders.format import CALL_FIELDS, COUNT_FIELDS, PLAIN_FIELDS
 from airrhouse.loaders.genes import UNKNOWN_LOCUS, isotype_of, locus_of, resolve_call
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.rows import Rows
-from airrhouse.loaders.values import Coded, Mask, as_mask, distinct_pairs
+from airrhouse.loaders.values import Coded, Mask, as_mask
 
 NOT_PRODUCTIVE = "not productive"
 
@@ -24,6 +24,8 @@ class Batch:
     # Each row's sample as the file names it (None where it does not), and its locus.
     samples: Coded
     loci: Coded
+    # Each row's (V gene, J gene).
+    gene_pairs: Coded
     kept: dict[str, pa.StringArray]
     is_count_table: bool = False
 
@@ -36,9 +38,8 @@ class Counted:
 
     def repertoires(self) -> tuple[list[tuple[str | None, str]], list[tuple[str | None, str]]]:
         """Return each (sample, locus) that has rows, and each that has rows that count."""
-        samples, loci = self.batch.samples, self.batch.loci
-        counted = Coded(samples.values, samples.codes[self.counts]), Coded(loci.values, loci.codes[self.counts])
-        return distinct_pairs(samples, loci), distinct_pairs(*counted)
+        pairs = self.batch.samples.paired_with(self.batch.loci)
+        return pairs.values, [pairs.values[code] for code in np.flatnonzero(np.bincount(pairs.codes[self.counts]))]
 
 
 def count_rows(rows: Rows, samples: Coded, facts: Facts, options: ReadOptions, is_count_table: bool) -> Counted:
@@ -54,8 +55,6 @@ def count_rows(rows: Rows, samples: Coded, facts: Facts, options: ReadOptions, i
     abundance = _abundance(rows, facts)
     columns = {
         "source_row": pa.array(rows.lines),
-        "v_gene": v_genes.map(lambda gene: gene.name).to_dictionary(),
-        "j_gene": j_genes.map(lambda gene: gene.name).to_dictionary(),
         "abundance": abundance,
         "is_ambiguous": pa.array(v_genes.where(_is_ambiguous) | j_genes.where(_is_ambiguous)),
     }
@@ -68,7 +67,8 @@ def count_rows(rows: Rows, samples: Coded, facts: Facts, options: ReadOptions, i
         columns["not_counted_reason"] = reasons.to_dictionary()
         columns["productive"] = pa.array(_is_productive(rows))
     unknown = {gene.name for gene in (*v_genes.values, *j_genes.values) if gene and gene.name and not gene.is_known}
-    return Counted(Batch(pa.table(columns), samples, loci, rows.kept, is_count_table), counts, unknown)
+    pairs = v_genes.map(lambda gene: gene.name).paired_with(j_genes.map(lambda gene: gene.name))
+    return Counted(Batch(pa.table(columns), samples, loci, pairs, rows.kept, is_count_table), counts, unknown)
 
 
 def _is_ambiguous(gene: object) -> bool:

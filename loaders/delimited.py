@@ -1,7 +1,6 @@
 """Delimited text as people save it, parsed a block at a time so that memory does not follow file size."""
 
 import codecs
-import csv
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -9,13 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv as arrow_csv
 
 from airrhouse.errors import InputError
+from airrhouse.loaders.blocks import BlockParser, Dialect, decode_line, encoding_error, split_line
 from airrhouse.loaders.limits import MAX_COLUMNS, MAX_LINE_BYTES, MAX_LINES_ABOVE_HEADER
 from airrhouse.loaders.streams import Stream
-from airrhouse.loaders.tables import BATCH_ROWS, BadRow, Cells
-from airrhouse.loaders.values import as_mask
+from airrhouse.loaders.tables import BATCH_ROWS, Cells
 
 DELIMITERS = ("\t", ",", ";", "|")
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\n|\r|$)")
@@ -27,23 +25,6 @@ class NoHeaderError(InputError):
     def __init__(self, first_lines: list[str]) -> None:
         super().__init__("no line near its top is a header that airrhouse knows.")
         self.first_lines = first_lines
-
-
-def encoding_error(encoding: str, where: str = "it") -> InputError:
-    return InputError(
-        f"{where} is not {encoding} text. Save the file as UTF-8, or name its encoding: "
-        "Excel's are --encoding utf-16 and --encoding cp1252."
-    )
-
-
-def split_line(line: str, delimiter: str) -> list[str]:
-    """Split one line into cells. A quote that is never closed is just text."""
-    if '"' in line:
-        try:
-            return next(csv.reader([line], delimiter=delimiter, strict=True))
-        except csv.Error:
-            pass
-    return line.split(delimiter)
 
 
 def _whole_lines(stream: Stream, encoding: str) -> Iterator[bytes]:
@@ -82,26 +63,17 @@ class DelimitedTable:
         head = next(self._blocks, b"").removeprefix(codecs.BOM_UTF8)
         self.preamble: list[str] = []
         for match in itertools.islice(_LINE.finditer(head), MAX_LINES_ABOVE_HEADER):
-            line = self._decode(match.group(1), len(self.preamble) + 1)
+            line = decode_line(match.group(1), len(self.preamble) + 1, encoding)
             for delimiter in DELIMITERS:
                 if delimiter in line and is_header(header := [cell.strip() for cell in split_line(line, delimiter)]):
-                    self._start(header, delimiter, head[match.end() :])
-                    self._quotes_everything = line.startswith('"')
+                    self._start(header, delimiter, head[match.end() :], line.startswith('"'))
                     return
             self.preamble.append(line)
         raise NoHeaderError(self.preamble)
 
-    def _decode(self, line: bytes, number: int) -> str:
-        try:
-            return line.decode()
-        except UnicodeError:
-            raise encoding_error(self._encoding, f"line {number}") from None
-
-    def _start(self, header: list[str], delimiter: str, body: bytes) -> None:
+    def _start(self, header: list[str], delimiter: str, body: bytes, quotes_everything: bool) -> None:
         if len(header) > MAX_COLUMNS:
             raise InputError(f"it has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-        self._delimiter = delimiter
-        self._next_line = len(self.preamble) + 2
         self._blocks = itertools.chain([body], self._blocks)
         lines = (match.group(1) for match in itertools.islice(_LINE.finditer(body), _ROWS_TO_INSPECT))
         rows = [split_line(line.decode(errors="replace"), delimiter) for line in lines if line.strip()]
@@ -112,10 +84,11 @@ class DelimitedTable:
             header.pop()
         self.header = header
         # Lines often end in delimiters with nothing after them, and the header need not agree.
-        self._width = min(max([len(header), *map(len, rows)]), MAX_COLUMNS)
+        width = min(max([len(header), *map(len, rows)]), MAX_COLUMNS)
+        self._dialect = Dialect(delimiter, self._encoding, len(header), width, quotes_everything)
 
     def batches(self, positions: Sequence[int], nulls: frozenset[str], pad_short_rows: bool) -> Iterator[Cells]:
-        parser = _BlockParser(self, positions, nulls, pad_short_rows)
+        parser = BlockParser(self._dialect, len(self.preamble) + 2, positions, nulls, pad_short_rows)
         tables: list[pa.Table] = []
         lines: list[NDArray[np.int64]] = []
         for block in itertools.chain(filter(None, self._blocks), [None]):
@@ -129,105 +102,3 @@ class DelimitedTable:
                 columns = {position: joined[str(position)].combine_chunks() for position in positions}
                 yield Cells(columns, np.concatenate(lines), parser.bad_rows)
                 tables, lines, parser.bad_rows = [], [], []
-
-
-class _BlockParser:
-    """Arrow parses the regular lines of a block; the few odd ones are mended or rejected one at a time."""
-
-    def __init__(self, table: DelimitedTable, positions: Sequence[int], nulls: frozenset[str], pad: bool) -> None:
-        self._table, self._nulls, self._pad = table, nulls, pad
-        self._unnamed = range(len(table.header), table._width)
-        self._schema = pa.schema([(str(position), pa.string()) for position in (*positions, *self._unnamed)])
-        self._names = [str(position) for position in range(table._width)]
-        self._convert = arrow_csv.ConvertOptions(
-            column_types=self._schema,
-            include_columns=self._schema.names,
-            null_values=list(nulls),
-            strings_can_be_null=True,
-        )
-        self.bad_rows: list[BadRow] = []
-
-    def parse(self, block: bytes) -> tuple[pa.Table, NDArray[np.int64]]:
-        regular, ragged = self._parse_regular(block)
-        line_count = len(regular) + len(ragged)
-        indices = np.delete(np.arange(line_count), ragged) if ragged else np.arange(line_count)
-        is_odd = self._blank_or_overflowing(regular)
-        if ragged or is_odd is not None:
-            if is_odd is not None:
-                ragged = sorted([*ragged, *indices[is_odd].tolist()])
-                regular, indices = regular.filter(~is_odd), indices[~is_odd]
-            mended, mended_indices = self._mend(block.splitlines(), ragged)
-            indices = np.concatenate([indices, np.array(mended_indices, np.int64)])
-            order = np.argsort(indices)
-            regular, indices = pa.concat_tables([regular, mended]).take(order), indices[order]
-        indices += self._table._next_line
-        self._table._next_line += line_count
-        return regular, indices
-
-    def _parse_regular(self, block: bytes) -> tuple[pa.Table, list[int]]:
-        """Return the rows of the right width, and the indices of all other lines."""
-        ragged: list[int] = []
-        has_quotes = b'"' in block
-
-        def set_aside(row: arrow_csv.InvalidRow) -> str:
-            ragged.append(row.number - 1)
-            return "skip"
-
-        def read(handler: Callable[[arrow_csv.InvalidRow], str] | None) -> pa.Table:
-            return arrow_csv.read_csv(
-                pa.py_buffer(block),
-                arrow_csv.ReadOptions(use_threads=False, column_names=self._names, block_size=len(block) + 1),
-                arrow_csv.ParseOptions(
-                    delimiter=self._table._delimiter,
-                    quote_char='"' if has_quotes else False,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=handler,
-                ),
-                self._convert,
-            )
-
-        try:
-            regular = read(None)
-        except pa.ArrowInvalid:
-            self._check_encoding(block)
-            try:
-                regular = read(set_aside)
-            except pa.ArrowInvalid:
-                return self._schema.empty_table(), list(range(len(block.splitlines())))
-        # A stray quote makes the parser run lines together.
-        if has_quotes and len(regular) + len(ragged) != (line_count := len(block.splitlines())):
-            return self._schema.empty_table(), list(range(line_count))
-        return regular, ragged
-
-    def _check_encoding(self, block: bytes) -> None:
-        try:
-            block.decode()
-        except UnicodeDecodeError as error:
-            line = self._table._next_line + len(block[: error.start + 1].splitlines()) - 1
-            raise encoding_error(self._table._encoding, f"line {line}") from None
-
-    def _blank_or_overflowing(self, table: pa.Table) -> NDArray[np.bool_] | None:
-        masks = [as_mask(table[str(at)].is_valid()) for at in self._unnamed if table[str(at)].null_count < len(table)]
-        if all(column.null_count for column in table.columns):
-            masks.append(np.logical_and.reduce([as_mask(column.is_null()) for column in table.columns]))
-        is_odd: NDArray[np.bool_] = np.logical_or.reduce(masks)
-        return is_odd if is_odd.any() else None
-
-    def _mend(self, lines: list[bytes], indices: list[int]) -> tuple[pa.Table, list[int]]:
-        table, rows, kept = self._table, [], []
-        named = len(table.header)
-        for index in indices:
-            number = table._next_line + index
-            text = table._decode(lines[index], number)
-            cells = split_line(text, table._delimiter)
-            if not any(cell.strip() for cell in cells):
-                continue
-            if table._quotes_everything and text.count('"') % 2:
-                self.bad_rows.append(BadRow(number, "has a quote that is never closed", text))
-            elif any(cell.strip() for cell in cells[named:]) or (len(cells) < named and not self._pad):
-                self.bad_rows.append(BadRow(number, f"has {len(cells)} fields where the header has {named}", text))
-            else:
-                rows.append(cells[:named] + [""] * (table._width - min(named, len(cells))))
-                kept.append(index)
-        columns = [[None if row[int(at)] in self._nulls else row[int(at)] for row in rows] for at in self._schema.names]
-        return pa.table(columns, schema=self._schema), kept

@@ -10,7 +10,6 @@ from airrhouse.loaders.limits import MAX_SAMPLES_IN_FILE
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.rows import ID_COUNT, Rows
 from airrhouse.loaders.species import Species, infer_species, refuse_species_dependent_names, species_name
-from airrhouse.loaders.values import distinct_pairs
 
 ONE_PER_ROW = "(one per row)"
 
@@ -65,7 +64,9 @@ class Evidence:
             self._samples[name].update(filter(None, rows.coded[name].values))
         if "data_processing_id" in self._layout.chains[0]:
             for owner in (None, *SAMPLE_FIELDS):
-                self._processings[owner].update(distinct_pairs(rows.get(owner or ""), rows.get("data_processing_id")))
+                self._processings[owner].update(
+                    rows.get(owner or "").paired_with(rows.get("data_processing_id")).values
+                )
 
     def conclude(self) -> Facts:
         options = self._options

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from airrhouse.errors import InputError
-from airrhouse.loaders.delimited import DELIMITERS, NoHeaderError, encoding_error
+from airrhouse.loaders.blocks import encoding_error
+from airrhouse.loaders.delimited import DELIMITERS, NoHeaderError
 from airrhouse.loaders.limits import MAX_COLUMNS, MAX_LINES_ABOVE_HEADER, MAX_SHEET_BYTES
 from airrhouse.loaders.streams import open_stream
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from airrhouse.errors import InputError, NotRepertoireError
-from airrhouse.loaders.delimited import DELIMITERS, DelimitedTable, NoHeaderError, split_line
+from airrhouse.loaders.blocks import split_line
+from airrhouse.loaders.delimited import DELIMITERS, DelimitedTable, NoHeaderError
 from airrhouse.loaders.format import COUNT_FIELDS, DEFAULT_UNITS, SAMPLE_FIELDS, STORED_FIELDS, Format, Header
 from airrhouse.loaders.formats import FORMATS
 from airrhouse.loaders.options import ReadOptions

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from airrhouse.errors import InputError
-from airrhouse.loaders.values import null_unless
+from airrhouse.loaders.values import without_nulls
 
 BATCH_ROWS = 61_440
 
@@ -66,4 +66,4 @@ def _as_text(column: pa.Array, nulls: frozenset[str]) -> pa.StringArray:
         column = pc.binary_join(column.cast(pa.list_(pa.string())), ",")
     text = column.cast(pa.string())
     text.validate(full=True)
-    return null_unless(pc.invert(pc.is_in(text, pa.array(sorted(nulls)))), text)
+    return without_nulls(text, nulls)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -110,6 +110,12 @@ class Coded:
         missing = self.equals(None)
         return Coded(self.values + other.values, np.where(missing, other.codes + len(self.values), self.codes))
 
+    def paired_with(self, other: "Coded") -> "Coded":
+        """Return a column of (this value, that value), whose values are only the pairs that occur."""
+        width = len(other.values)
+        pairs = Coded.of(pa.array(self.codes.astype(np.int64) * width + other.codes))
+        return Coded([(self.values[pair // width], other.values[pair % width]) for pair in pairs.values], pairs.codes)
+
     def filter(self, keep: Mask) -> "Coded":
         used, codes = np.unique(self.codes[keep], return_inverse=True)
         return Coded([self.values[index] for index in used], codes.astype(np.int32))
@@ -132,6 +138,17 @@ def null_unless(keep: pa.Array, column: pa.Array) -> pa.Array:
     return pc.if_else(keep, column, pa.scalar(None, column.type))
 
 
+def without_nulls(column: pa.StringArray, spellings: frozenset[str]) -> pa.StringArray:
+    """Make a real null of each cell that spells one."""
+    is_null = pc.is_in(column, _as_array(spellings))
+    return null_unless(pc.invert(is_null), column) if is_null.true_count else column
+
+
+@cache
+def _as_array(texts: frozenset[str]) -> pa.StringArray:
+    return pa.array(sorted(texts))
+
+
 def as_mask(flags: pa.Array) -> Mask:
     """Turn Arrow booleans into numpy's, with null as False."""
     mask: Mask = (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
@@ -143,11 +160,4 @@ def trimmed(column: pa.StringArray, nulls: frozenset[str]) -> pa.StringArray:
     content = text_bytes(column)
     if not len(content) or (content.min() > ord(" ") and content.max() < 0x80):
         return column
-    stripped = pc.utf8_trim_whitespace(column)
-    return null_unless(pc.invert(pc.is_in(stripped, pa.array(sorted(nulls)))), stripped)
-
-
-def distinct_pairs(first: Coded, second: Coded) -> list[tuple[Any, Any]]:
-    width = len(second.values)
-    pairs = pc.unique(first.codes.astype(np.int64) * width + second.codes).to_pylist()
-    return [(first.values[pair // width], second.values[pair % width]) for pair in pairs]
+    return without_nulls(pc.utf8_trim_whitespace(column), nulls)

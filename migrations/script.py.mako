@@ -4,6 +4,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from airrhouse.migrations import types
+
 revision = ${repr(up_revision)}
 down_revision = ${repr(down_revision)}
 

@@ -4,8 +4,9 @@
 create or replace view clones as
 select
     repertoires.study_id, repertoires.sample_id, repertoires.locus,
-    repertoire_clones.v_gene, repertoire_clones.j_gene, repertoire_clones.junction_aa, repertoire_clones.abundance,
+    gene_pairs.v_gene, gene_pairs.j_gene, repertoire_clones.junction_aa, repertoire_clones.abundance,
     -- A stored total, not a window, so that a filter on samples reaches the rows.
     repertoire_clones.abundance / repertoires.abundance as frequency
 from repertoire_clones
-join repertoires using (repertoire_key);
+join repertoires using (repertoire_key)
+join gene_pairs using (pair_key);

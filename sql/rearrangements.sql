@@ -6,12 +6,13 @@ create or replace view rearrangements as
 select
     repertoires.study_id, repertoires.sample_id, repertoires.locus,
     stored.sequence_id, stored.v_call, stored.d_call, stored.j_call, stored.c_call,
-    stored.v_gene, stored.j_gene, stored.is_ambiguous, stored.isotype,
+    gene_pairs.v_gene, gene_pairs.j_gene, stored.is_ambiguous, stored.isotype,
     stored.junction, stored.junction_aa, stored.productive,
     stored.abundance, stored.umi_count, stored.duplicate_count, stored.consensus_count,
     stored.cell_id, stored.clone_id, stored.v_identity,
     stored.not_counted_reason is null as is_counted, stored.not_counted_reason,
     loads.path as source_file, stored.source_row, stored.load_id, stored.repertoire_key/* kept columns */
-from rearrangement_rows as stored
+from stored_rows as stored
 join repertoires on repertoires.repertoire_key = stored.repertoire_key
+join gene_pairs on gene_pairs.pair_key = stored.pair_key
 join loads on loads.load_id = stored.load_id;

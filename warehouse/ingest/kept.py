@@ -66,8 +66,8 @@ class KeptColumns:
     def add_to_table(self, db: Connection, stored_names: Iterable[str]) -> None:
         for name in stored_names:
             if self.are_missing([name]):
-                db.execute(f"alter table rearrangement_rows add column if not exists {name} varchar")
-                db.execute(f"comment on column rearrangement_rows.{name} is 'The text of a column in kept_columns.'")
+                db.execute(f"alter table detailed_rows add column if not exists {name} varchar")
+                db.execute(f"comment on column detailed_rows.{name} is 'The text of a column in kept_columns.'")
                 self._in_table.add(name)
 
     def check(self, types: Mapping[str, str]) -> None:
@@ -91,6 +91,7 @@ class KeptColumns:
         if self._is_changed:
             db.execute("delete from kept_columns")
             insert(db, "kept_columns", [vars(column) for column in self._columns.values() if column.sql_type])
+            views.regenerate(db, "stored_rows")
             views.regenerate(db, "rearrangements")
         # The next visit to the write path may start from a file without the columns of refused files.
         self._is_changed, self._in_table = False, set()

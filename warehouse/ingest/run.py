@@ -17,6 +17,7 @@ from airrhouse.loaders.sources import stamp_size
 from airrhouse.version import utc_now, version
 from airrhouse.warehouse.ingest.admission import Admission
 from airrhouse.warehouse.ingest.catalog import REFUSED, Catalog
+from airrhouse.warehouse.ingest.gene_pairs import GenePairs
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.journal import Journal
 from airrhouse.warehouse.ingest.kept import KeptColumns
@@ -95,6 +96,7 @@ class _Run:
             self._threads: int = value(session, "select current_setting('threads')")
             db = session if store.path.exists() else None
             self._catalog, self._metadata, self._kept = Catalog(db), Metadata(db), KeptColumns(db)
+            self._pairs = GenePairs(db)
         self._planner = Planner(options, self._catalog, self._metadata, listing.walked)
         self._reader = Reader(self._planner, self._catalog, scratch, read)
         self._admission = Admission(self._catalog, self._metadata, self._kept, options.replace)
@@ -136,7 +138,9 @@ class _Run:
         """Read for a while, then publish what was read."""
         stage = None
         if not self._options.dry_run:
-            stage = Stage(self._store, self._threads, self._bytes_in_all - self._bytes_done, self._kept, exits)
+            stage = Stage(
+                self._store, self._threads, self._bytes_in_all - self._bytes_done, self._kept, self._pairs, exits
+            )
         try:
             results = self._read_for_a_while(stage)
             reads = [result for result in results if isinstance(result, Read)]
@@ -160,6 +164,7 @@ class _Run:
         db = stage.db()
         self._kept.prepare(db)
         with publishing(db):
+            self._pairs.publish(db)
             publish_catalog(db, self._catalog, self._metadata, stage.load_ids)
             self._kept.publish(db)
             _store_rejected_rows(db, [read for read in reads if read.load_id in loaded])

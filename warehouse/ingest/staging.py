@@ -10,15 +10,20 @@ import pyarrow as pa
 
 from airrhouse.loaders.counting import Batch
 from airrhouse.loaders.genes import LOCI
+from airrhouse.warehouse.ingest.gene_pairs import GenePairs
 from airrhouse.warehouse.ingest.kept import KeptColumns, type_of_column, widest
 from airrhouse.warehouse.ingest.summaries import KEYS_PER_SAMPLE
 from airrhouse.warehouse.storage.statements import Connection, insert
 from airrhouse.warehouse.storage.store import CATALOG, Store
-from airrhouse.warehouse.storage.writing import open_for_writing
+from airrhouse.warehouse.storage.writing import ROW_TABLES, open_for_writing
 
 # DuckDB's row group. An insert of this size is compressed and written at once, by the thread that makes it.
 ROW_GROUP = 122_880
 _BUFFER_BYTES = 96 << 20
+_PLAIN_COLUMNS = {
+    *("load_id", "repertoire_key", "source_row", "sequence_id", "v_call", "d_call", "j_call", "pair_key"),
+    *("is_ambiguous", "junction", "junction_aa", "productive", "abundance", "not_counted_reason"),
+}
 
 
 class StoppedError(Exception):
@@ -28,7 +33,9 @@ class StoppedError(Exception):
 class Stage:
     """One visit to the write path. It opens the warehouse only when there is something to write."""
 
-    def __init__(self, store: Store, threads: int, input_bytes: int, kept: KeptColumns, exits: ExitStack) -> None:
+    def __init__(
+        self, store: Store, threads: int, input_bytes: int, kept: KeptColumns, pairs: GenePairs, exits: ExitStack
+    ) -> None:
         self._store, self._input_bytes, self._exits, self._kept = store, input_bytes, exits, kept
         self._db: Connection | None = None
         self._failure: BaseException | None = None
@@ -36,8 +43,9 @@ class Stage:
         self._threads = threads
         self._inserters = ThreadPoolExecutor(threads)
         self._slots = threading.Semaphore(threads)
-        self._remainders: dict[str, list[pa.Table]] = {"rearrangement_rows": [], "vj_source_counts": []}
+        self._remainders: dict[str, list[pa.Table]] = {table: [] for table in ROW_TABLES}
         self._remainder_rows = dict.fromkeys(self._remainders, 0)
+        self.pairs = pairs
         self.load_ids: set[int] = set()
         self.is_stopped = False
 
@@ -82,8 +90,9 @@ class Stage:
         self._inserters.submit(self._insert, cursor, table, rows).add_done_callback(self._finished)
 
     def _insert(self, cursor: Connection, table: str, rows: pa.Table) -> None:
+        # Given several chunks, DuckDB makes part groups on each thread, and later writes them all again.
         with closing(cursor):
-            insert(cursor.execute(f"use {CATALOG}"), table, rows)
+            insert(cursor.execute(f"use {CATALOG}"), table, rows.combine_chunks())
 
     def _finished(self, insertion: Future[None]) -> None:
         self._failure = self._failure or insertion.exception()
@@ -118,6 +127,12 @@ def _joined(pieces: list[pa.Table]) -> pa.Table:
     return pa.concat_tables(pieces, promote_options="default")
 
 
+def _is_plain(rows: pa.Table) -> bool:
+    return set(rows.column_names) - _PLAIN_COLUMNS == {"duplicate_count"} and rows["duplicate_count"].equals(
+        rows["abundance"]
+    )
+
+
 class LoadSink:
     """Takes one file's batches, and files each row under its sample and locus."""
 
@@ -133,7 +148,7 @@ class LoadSink:
         self.rows_removed = 0
         self.kept_types: dict[str, str] = {}
         self._pieces: list[pa.Table] = []
-        self._table = "rearrangement_rows"
+        self._table = ""
         if self._stage:
             self._stage.load_ids.add(self.load_id)
 
@@ -148,12 +163,16 @@ class LoadSink:
         self._stage.raise_any_failure()
         columns = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
         columns |= {"load_id": np.full(len(keys), self.load_id, np.int32), "repertoire_key": keys}
+        columns["pair_key"] = self._stage.pairs.keys_for(batch.gene_pairs.values).take(batch.gene_pairs.codes)
         rows = pa.table(columns | {self._stage.column_for(name): column for name, column in batch.kept.items()})
         if not sample_keys.all():
             rows = rows.filter(keys >= KEYS_PER_SAMPLE)
             self.rows_removed += len(keys) - len(rows)
-        self._table = "vj_source_counts" if batch.is_count_table else "rearrangement_rows"
-        self._pieces.append(rows)
+        table = "vj_source_counts" if batch.is_count_table else "plain_rows" if _is_plain(rows) else "detailed_rows"
+        if table != self._table:
+            self.close()
+            self._table = table
+        self._pieces.append(rows.drop_columns("duplicate_count") if table == "plain_rows" else rows)
         while sum(map(len, self._pieces)) >= ROW_GROUP or (batch.kept and self._is_bulky()):
             buffered = _joined(self._pieces)
             self._pieces = [buffered.slice(ROW_GROUP)]

@@ -28,12 +28,12 @@ def of_samples(sample_keys: Collection[int]) -> str:
 def count_each_cell_once(db: Connection, load_ids: Collection[int]) -> None:
     """Two contigs of one cell can be the same clone, which still has only that one cell."""
     db.execute(f"""
-        update rearrangement_rows set abundance = 0, not_counted_reason = {literal(REPEATED_CONTIG)}
+        update detailed_rows set abundance = 0, not_counted_reason = {literal(REPEATED_CONTIG)}
         where {among("load_id", load_ids)} and rowid in (
-            select rowid from rearrangement_rows
+            select rowid from detailed_rows
             where {among("load_id", load_ids)} and not_counted_reason is null
             qualify row_number() over (
-                partition by load_id, repertoire_key, cell_id, v_gene, j_gene, junction_aa order by source_row
+                partition by load_id, repertoire_key, cell_id, pair_key, junction_aa order by source_row
             ) > 1
         )""")
 
@@ -56,14 +56,14 @@ def derive_summaries(db: Connection, sample_keys: Collection[int]) -> None:
     for chunk in _chunks(db, selected):
         db.execute(f"""
             create or replace temp table clone_sizes as
-            select repertoire_key, v_gene, j_gene, abundance, count(*) as clone_count
+            select repertoire_key, pair_key, abundance, count(*) as clone_count
             from repertoire_clones where {of_samples(chunk)}
             group by all;
 
             insert into vj_summaries by name
             select repertoire_key, v_gene, j_gene, sum(clone_count) as clone_count,
                 sum(clone_count * abundance) as abundance
-            from temp.clone_sizes group by all order by repertoire_key;
+            from temp.clone_sizes join gene_pairs using (pair_key) group by all order by repertoire_key;
 
             insert into clone_spectra by name
             select repertoire_key, abundance as clone_size, sum(clone_count) as clone_count
@@ -73,7 +73,7 @@ def derive_summaries(db: Connection, sample_keys: Collection[int]) -> None:
     db.execute(f"""
         insert into vj_summaries by name
         select repertoire_key, v_gene, j_gene, sum(abundance) as clone_count
-        from vj_source_counts where {selected} and abundance > 0
+        from vj_source_counts join gene_pairs using (pair_key) where {selected} and abundance > 0
         group by all order by repertoire_key""")
     db.execute(f"insert into repertoires by name {_repertoires(selected)}")
     insert(db, "diversity_profiles", _profiles(db, selected))
@@ -82,7 +82,7 @@ def derive_summaries(db: Connection, sample_keys: Collection[int]) -> None:
 def _row_tallies(selected: str) -> str:
     return f"""
         select load_id, repertoire_key, not_counted_reason, is_ambiguous, count(*) as row_count
-        from rearrangement_rows where {selected} group by all
+        from stored_rows where {selected} group by all
         union all
         select load_id, repertoire_key, case when coalesce(abundance, 0) = 0 then 'zero count' end,
             is_ambiguous, count(*)

@@ -71,6 +71,9 @@ class Store:
 
     def attach(self, db: Connection, path: Path, read_only: bool) -> None:
         mode = "read_only" if read_only else f"storage_version {literal(STORAGE_VERSION)}"
+        if path != self.path:
+            # A copy is thrown away after a crash, so a log would only cost time.
+            mode += ", recovery_mode 'no_wal_writes'"
         try:
             db.execute(f"attach {literal(path)} as {CATALOG} (type duckdb, {mode}); use {CATALOG}")
         except duckdb.Error as error:

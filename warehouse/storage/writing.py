@@ -18,7 +18,7 @@ from airrhouse.warehouse.storage.store import HeldError, Store
 
 # A file larger than both this and the job's input is changed in place, when nobody has it open.
 IN_PLACE_ABOVE_BYTES = 1 << 30
-ROW_TABLES = ("rearrangement_rows", "vj_source_counts")
+ROW_TABLES = ("plain_rows", "detailed_rows", "vj_source_counts")
 # DuckDB would otherwise cache up to 80% of the machine's memory in blocks that a writer never reads again.
 _MEGABYTES_PER_THREAD = 384
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from airrhouse.migrations.types import UniqueText
+
 metadata = sa.MetaData()
 Column = sa.Column[Any]
 
@@ -22,6 +24,7 @@ def column(kind: Any, name: str, comment: str) -> Column:
 
 
 text = partial(column, sa.String)
+unique_text = partial(column, UniqueText)
 texts = partial(column, sa.ARRAY(sa.String))
 integer = partial(column, sa.Integer)
 count = partial(column, sa.BigInteger)
@@ -36,6 +39,7 @@ v_gene = partial(text, "v_gene", "The V gene's IMGT name, without allele. NULL w
 j_gene = partial(text, "j_gene", "The J gene's IMGT name, without allele. NULL when the call gives only a family.")
 sample_key = partial(integer, "sample_key", "The number that a sample is stored under.")
 repertoire_key = partial(integer, "repertoire_key", "The number that one locus of one sample is stored under.")
+pair_key = partial(integer, "pair_key", "The number that a V gene and a J gene are stored under; see gene_pairs.")
 load_id = partial(integer, "load_id", "One version of one source file.")
 run_id = partial(integer, "run_id", "The ingest run.")
 path = partial(text, "path", "The source file. An archive counts as a folder.")

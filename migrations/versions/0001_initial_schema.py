@@ -1,7 +1,9 @@
-"""Samples, rows, summaries and fingerprints."""
+"""Initial schema."""
 
 import sqlalchemy as sa
 from alembic import op
+
+from airrhouse.migrations import types
 
 revision = "0001"
 down_revision = None
@@ -40,6 +42,31 @@ def upgrade() -> None:
         sa.Column("clone_count", sa.BigInteger()),
     )
     op.create_table(
+        "detailed_rows",
+        sa.Column("load_id", sa.Integer()),
+        sa.Column("repertoire_key", sa.Integer()),
+        sa.Column("source_row", sa.BigInteger()),
+        sa.Column("v_call", sa.String()),
+        sa.Column("j_call", sa.String()),
+        sa.Column("pair_key", sa.Integer()),
+        sa.Column("is_ambiguous", sa.Boolean()),
+        sa.Column("sequence_id", types.UniqueText()),
+        sa.Column("d_call", sa.String()),
+        sa.Column("junction", types.UniqueText()),
+        sa.Column("junction_aa", types.UniqueText()),
+        sa.Column("productive", sa.Boolean()),
+        sa.Column("abundance", sa.BigInteger()),
+        sa.Column("not_counted_reason", sa.String()),
+        sa.Column("c_call", sa.String()),
+        sa.Column("isotype", sa.String()),
+        sa.Column("umi_count", sa.BigInteger()),
+        sa.Column("duplicate_count", sa.BigInteger()),
+        sa.Column("consensus_count", sa.BigInteger()),
+        sa.Column("cell_id", sa.String()),
+        sa.Column("clone_id", sa.String()),
+        sa.Column("v_identity", sa.Double()),
+    )
+    op.create_table(
         "diversity_profiles",
         sa.Column("study_id", sa.String()),
         sa.Column("sample_id", sa.String()),
@@ -75,6 +102,12 @@ def upgrade() -> None:
         sa.Column("pc2", sa.Double()),
         sa.Column("pc3", sa.Double()),
         sa.Column("cluster", sa.Integer()),
+    )
+    op.create_table(
+        "gene_pairs",
+        sa.Column("pair_key", sa.Integer()),
+        sa.Column("v_gene", sa.String()),
+        sa.Column("j_gene", sa.String()),
     )
     op.create_table(
         "ingest_runs",
@@ -138,29 +171,20 @@ def upgrade() -> None:
         sa.Column("kind", sa.String()),
     )
     op.create_table(
-        "rearrangement_rows",
+        "plain_rows",
         sa.Column("load_id", sa.Integer()),
         sa.Column("repertoire_key", sa.Integer()),
         sa.Column("source_row", sa.BigInteger()),
         sa.Column("v_call", sa.String()),
         sa.Column("j_call", sa.String()),
-        sa.Column("v_gene", sa.String()),
-        sa.Column("j_gene", sa.String()),
+        sa.Column("pair_key", sa.Integer()),
         sa.Column("is_ambiguous", sa.Boolean()),
-        sa.Column("sequence_id", sa.String()),
+        sa.Column("sequence_id", types.UniqueText()),
         sa.Column("d_call", sa.String()),
-        sa.Column("c_call", sa.String()),
-        sa.Column("isotype", sa.String()),
-        sa.Column("junction", sa.String()),
-        sa.Column("junction_aa", sa.String()),
+        sa.Column("junction", types.UniqueText()),
+        sa.Column("junction_aa", types.UniqueText()),
         sa.Column("productive", sa.Boolean()),
         sa.Column("abundance", sa.BigInteger()),
-        sa.Column("umi_count", sa.BigInteger()),
-        sa.Column("duplicate_count", sa.BigInteger()),
-        sa.Column("consensus_count", sa.BigInteger()),
-        sa.Column("cell_id", sa.String()),
-        sa.Column("clone_id", sa.String()),
-        sa.Column("v_identity", sa.Double()),
         sa.Column("not_counted_reason", sa.String()),
     )
     op.create_table(
@@ -226,8 +250,7 @@ def upgrade() -> None:
         sa.Column("source_row", sa.BigInteger()),
         sa.Column("v_call", sa.String()),
         sa.Column("j_call", sa.String()),
-        sa.Column("v_gene", sa.String()),
-        sa.Column("j_gene", sa.String()),
+        sa.Column("pair_key", sa.Integer()),
         sa.Column("is_ambiguous", sa.Boolean()),
         sa.Column("abundance", sa.BigInteger()),
     )

@@ -1,0 +1,26 @@
+"""What only a process of our own may do, to start and stop quickly."""
+
+import atexit
+import gc
+import signal
+import sys
+from importlib.machinery import ModuleSpec
+
+
+class _WithoutPandas:
+    """Arrow imports pandas, if it can, the first time that it converts a list. That costs a quarter of a second."""
+
+    def find_spec(self, name: str, *context: object) -> ModuleSpec | None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+        return None
+
+
+def prepare_process(arguments: list[str]) -> None:
+    # Stop quietly when the reader of a pipe does, as `head` will.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Imports make many objects and no garbage. Collecting among them, as they load and at exit, costs 0.3 s.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if arguments[:1] == ["ingest"] and not any(each.startswith(("--refresh", "--scheduler")) for each in arguments):
+        sys.meta_path.insert(0, _WithoutPandas())
