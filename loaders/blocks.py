@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from airrhouse.errors import InputError
+from airrhouse.loaders.short_rows import ShortRows
 from airrhouse.loaders.tables import BadRow
 from airrhouse.loaders.values import as_mask, without_nulls
 
 # Above this mean length, slicing cells out is quicker than Arrow's reader.
 _LONG_CELL_BYTES = 24
+_NEIGHBOURS = 500
+# The width of IMGT's "No results" row.
+_CELLS_WITHOUT_RESULTS = 4
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class BlockParser:
         # The first byte of an empty cell is the mark after it.
         self._null_initials = np.zeros(256, bool)
         self._null_initials[[text.encode()[0] for text in (*nulls, dialect.delimiter, "\n") if text]] = True
+        self._positions = positions
+        self._short_rows: ShortRows | None = None
         self.bad_rows: list[BadRow] = []
 
     def parse(self, block: bytes) -> tuple[pa.Table, NDArray[np.int64]]:
@@ -81,7 +87,7 @@ class BlockParser:
             if is_odd is not None:
                 ragged = sorted([*ragged, *indices[is_odd].tolist()])
                 regular, indices = regular.filter(~is_odd), indices[~is_odd]
-            mended, mended_indices = self._mend(block.splitlines(), ragged)
+            mended, mended_indices = self._mend(block, ragged)
             indices = np.concatenate([indices, np.array(mended_indices, np.int64)])
             order = np.argsort(indices)
             regular, indices = pa.concat_tables([regular, mended]).take(order), indices[order]
@@ -167,7 +173,19 @@ class BlockParser:
         is_odd: NDArray[np.bool_] = np.logical_or.reduce(masks)
         return is_odd if is_odd.any() else None
 
-    def _mend(self, lines: list[bytes], indices: list[int]) -> tuple[pa.Table, list[int]]:
+    def _may_pad(self, cells: list[str], lines: list[bytes], is_unfinished: bool) -> bool:
+        if self._pad or is_unfinished:
+            return self._pad and (not is_unfinished or len(cells) <= _CELLS_WITHOUT_RESULTS)
+        if self._short_rows is None:
+            texts = (line.decode(errors="replace") for line in lines[:_NEIGHBOURS])
+            neighbours = [split_line(text, self._dialect.delimiter) for text in texts]
+            self._short_rows = ShortRows(neighbours, self._positions, self._nulls)
+        return self._short_rows.lacks_only_its_end(cells, self._dialect.named)
+
+    def _mend(self, block: bytes, indices: list[int]) -> tuple[pa.Table, list[int]]:
+        lines = block.splitlines()
+        # A file that was cut short stops in the middle of a line.
+        unfinished = None if block.endswith((b"\n", b"\r")) else len(lines) - 1
         dialect, named, rows, kept = self._dialect, self._dialect.named, [], []
         for index in indices:
             number = self._next_line + index
@@ -175,9 +193,10 @@ class BlockParser:
             cells = split_line(text, dialect.delimiter)
             if not any(cell.strip() for cell in cells):
                 continue
+            is_short = len(cells) < named and not self._may_pad(cells, lines, index == unfinished)
             if dialect.quotes_everything and text.count('"') % 2:
                 self.bad_rows.append(BadRow(number, "has a quote that is never closed", text))
-            elif any(cell.strip() for cell in cells[named:]) or (len(cells) < named and not self._pad):
+            elif any(cell.strip() for cell in cells[named:]) or is_short:
                 self.bad_rows.append(BadRow(number, f"has {len(cells)} fields where the header has {named}", text))
             else:
                 rows.append(cells[:named] + [""] * (dialect.width - min(named, len(cells))))

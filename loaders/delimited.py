@@ -17,6 +17,7 @@ from airrhouse.loaders.tables import BATCH_ROWS, Cells
 
 DELIMITERS = ("\t", ",", ";", "|")
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\n|\r|$)")
+_ROW_NAME = re.compile(r"\d+$|(TC?R[ABGD]|IG[HKL])[VJ]")
 _ROWS_TO_INSPECT = 5
 _BATCH_BYTES = 64 << 20
 
@@ -54,6 +55,12 @@ def _first_line(block: bytes) -> bytes:
     return next(_LINE.finditer(block)).group(1)
 
 
+def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table puts row names, which are numbers or a matrix's genes, under no heading at all."""
+    is_named = all(len(row) == len(header) + 1 and _ROW_NAME.match(row[0]) for row in rows)
+    return is_named and any(row[-1] for row in rows)
+
+
 class DelimitedTable:
     """A text table whose header is the first line, under some delimiter, that ``is_header`` accepts."""
 
@@ -77,8 +84,7 @@ class DelimitedTable:
         self._blocks = itertools.chain([body], self._blocks)
         lines = (match.group(1) for match in itertools.islice(_LINE.finditer(body), _ROWS_TO_INSPECT))
         rows = [split_line(line.decode(errors="replace"), delimiter) for line in lines if line.strip()]
-        # R's write.table puts row numbers under no heading at all.
-        if rows and all(len(row) == len(header) + 1 and row[0].isdigit() for row in rows) and any(r[-1] for r in rows):
+        if has_row_names(header, rows):
             header = ["", *header]
         while not header[-1]:
             header.pop()

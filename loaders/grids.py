@@ -11,10 +11,11 @@ from pathlib import Path
 
 from airrhouse.errors import InputError
 from airrhouse.loaders.blocks import encoding_error
-from airrhouse.loaders.delimited import DELIMITERS, NoHeaderError
+from airrhouse.loaders.delimited import DELIMITERS, NoHeaderError, has_row_names
 from airrhouse.loaders.limits import MAX_COLUMNS, MAX_LINES_ABOVE_HEADER, MAX_SHEET_BYTES
 from airrhouse.loaders.streams import open_stream
 
+SPREADSHEET_MAGIC = b"PK\x03\x04"
 NumberedRows = list[tuple[int, list[str]]]
 
 
@@ -53,7 +54,7 @@ def _check_size(size: int) -> None:
 def read_grid(path: Path, encoding: str, is_header: Callable[[list[str]], bool]) -> Grid:
     """Read the table under the first row that ``is_header`` accepts."""
     content = read_bytes(path)
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(SPREADSHEET_MAGIC):
         return _first_table([(None, rows) for rows in _worksheets(content)], is_header)
     text = decode(content, encoding)
     heads = [(delimiter, _text_rows(text, delimiter, MAX_LINES_ABOVE_HEADER)) for delimiter in DELIMITERS]
@@ -116,9 +117,8 @@ def _first_table(readings: Sequence[tuple[str | None, NumberedRows]], is_header:
     if len(header) > MAX_COLUMNS:
         raise InputError(f"it has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
     rows = [(line, cells) for line, cells in all_rows[index + 1 :] if any(cells) and cells != header]
-    # R's write.table puts row numbers under no heading at all.
-    if rows and all(len(cells) == len(header) + 1 and cells[0].isdigit() for _, cells in rows):
-        header = ["", *header] if any(cells[-1] for _, cells in rows) else header
+    if has_row_names(header, [cells for _, cells in rows]):
+        header = ["", *header]
     while not header[-1]:
         header = header[:-1]
     for line, cells in rows:

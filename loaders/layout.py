@@ -14,16 +14,18 @@ from airrhouse.loaders.blocks import split_line
 from airrhouse.loaders.delimited import DELIMITERS, DelimitedTable, NoHeaderError
 from airrhouse.loaders.format import COUNT_FIELDS, DEFAULT_UNITS, SAMPLE_FIELDS, STORED_FIELDS, Format, Header
 from airrhouse.loaders.formats import FORMATS
+from airrhouse.loaders.formats.vj_counts import Matrix, segment_across
+from airrhouse.loaders.grids import SPREADSHEET_MAGIC, read_grid
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.streams import Stream, open_stream
 from airrhouse.loaders.tables import ArrowTable, Table
 from airrhouse.loaders.values import header_key
 
-MAPPED = Format(name="mapped", signature=(), columns={name: name for name in SAMPLE_FIELDS})
+MAPPED = Format(name="mapped", signature=(), columns={})
 # The field that holds the column named by --count-column.
 CHOSEN_COUNT = "chosen_count"
 
-_TABLE_NAME = re.compile(r"\.(tsv|csv|txt|tab)(\.\w+)?$", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"\.(tsv|csv|txt|tab|parquet)(\.\w+)?$", re.IGNORECASE)
 _JUNCTION_HEADING = re.compile(r"cdr3|junction|aminoacid|aaseq")
 _V_HEADING = re.compile(r"^(best|all)?(tr[abgd]|ig[hkl])?v($|call|gene|name|hit|seg|resolved|allele)")
 
@@ -36,9 +38,10 @@ def recognise(names: list[str], options: ReadOptions) -> tuple[Format, Header] |
     header = Header(names)
     junctions = [options.map[name] for name in ("junction", "junction_aa") if options.map.get(name)]
     if options.format:
-        # A stated format need not have its whole signature, only a junction to read.
+        # A stated format need not have its whole signature, only something to count.
         stated = candidates[0].columns
-        junctions += [stated[name] for name in ("junction", "junction_aa") if name in stated]
+        needed = ("duplicate_count",) if candidates[0].is_count_table else ("junction", "junction_aa")
+        junctions += [stated[name] for name in needed if name in stated]
     if any(map(header.has, junctions)):
         return candidates[0] if options.format else MAPPED, header
     return None
@@ -47,18 +50,28 @@ def recognise(names: list[str], options: ReadOptions) -> tuple[Format, Header] |
 @contextmanager
 def open_table(path: Path, options: ReadOptions) -> Iterator[tuple[Table, Stream]]:
     with open_stream(path) as stream:
-        if stream.magic.startswith(b"PAR1"):
-            yield _parquet_table(path), stream
-            return
         try:
-            table = DelimitedTable(stream, options.encoding, lambda names: recognise(names, options) is not None)
+            table = _table_in(path, stream, options)
         except NoHeaderError as error:
             raise _unrecognised(error.first_lines, path) from None
         except InputError as error:
             if _TABLE_NAME.search(path.name):
                 raise
             raise NotRepertoireError(str(error)) from error
-        yield table, stream
+        yield Matrix(table) if segment_across(table.header) else table, stream
+
+
+def _table_in(path: Path, stream: Stream, options: ReadOptions) -> Table:
+    def is_header(names: list[str]) -> bool:
+        return bool(any(names) and (recognise(names, options) or segment_across(names)))
+
+    if stream.magic.startswith(b"PAR1"):
+        return _parquet_table(path)
+    if stream.magic.startswith(SPREADSHEET_MAGIC):
+        grid = read_grid(path, options.encoding, is_header)
+        columns = [pa.array([cells[at] for _, cells in grid.rows], pa.string()) for at in range(len(grid.header))]
+        return ArrowTable(pa.table(columns, names=grid.header), [line for line, _ in grid.rows])
+    return DelimitedTable(stream, options.encoding, is_header)
 
 
 def _parquet_table(path: Path) -> ArrowTable:
@@ -88,8 +101,7 @@ def unknown_format(headers: list[list[str]]) -> InputError:
                 f"its columns ({', '.join(names[:12])}) are not those of a known format. "
                 "Name them, as in --map junction_aa=CDR3,v_call=V,j_call=J."
             )
-    formats = ", ".join(dict.fromkeys(each.name for each in FORMATS))
-    return NotRepertoireError(f"it has no header of a known format ({formats}). If it is a repertoire, use --map.")
+    return NotRepertoireError("it has no header of a known format. If it is a repertoire, use --map.")
 
 
 @dataclass(frozen=True)
@@ -155,7 +167,8 @@ def lay_out(table: Table, options: ReadOptions) -> Layout:
 
 
 def _positions(producer: Format, header: Header, stated: Mapping[str, str], ending: str) -> dict[str, int]:
-    spellings = {name: column.split("|") for name, column in producer.columns.items()}
+    spellings = {name: [name] for name in SAMPLE_FIELDS}
+    spellings |= {name: column.split("|") for name, column in producer.columns.items()}
     spellings |= {name: [column] for name, column in stated.items()}
     if any(name in stated for name in SAMPLE_FIELDS):
         spellings = {name: each for name, each in spellings.items() if name in stated or name not in SAMPLE_FIELDS}

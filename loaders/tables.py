@@ -41,8 +41,10 @@ class Table(Protocol):
 class ArrowTable:
     """Typed columns, from Parquet or a DataFrame, as text: the same rules then apply as to a text file."""
 
-    def __init__(self, source: "pa.Table | pa.parquet.ParquetFile") -> None:
+    def __init__(self, source: "pa.Table | pa.parquet.ParquetFile", lines: Sequence[int] | None = None) -> None:
+        """``lines`` says where each row was, if that is not its position from 1."""
         self._source = source
+        self._lines = None if lines is None else np.array(lines, np.int64)
         self.header: list[str] = (source.schema if isinstance(source, pa.Table) else source.schema_arrow).names
         self.preamble: list[str] = []
 
@@ -55,7 +57,8 @@ class ArrowTable:
                 batches = self._source.iter_batches(BATCH_ROWS, columns=names, use_threads=False)
             for batch in batches:
                 columns = {at: _as_text(batch[name], nulls) for at, name in zip(positions, names, strict=True)}
-                yield Cells(columns, np.arange(first, first + len(batch)))
+                rows = np.arange(first, first + len(batch))
+                yield Cells(columns, rows if self._lines is None else self._lines[rows - 1])
                 first += len(batch)
         except (pa.ArrowException, OSError, KeyError) as error:
             raise InputError(f"its columns cannot be read as text or numbers ({error}). Write it again.") from error

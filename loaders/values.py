@@ -155,6 +155,21 @@ def as_mask(flags: pa.Array) -> Mask:
     return mask
 
 
+def substrings(texts: pa.StringArray, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> pa.StringArray:
+    """Cut each ASCII text at its own place. A piece that is empty, or does not lie inside its text, is null.
+
+    >>> substrings(pa.array(["ACGT", "AC", None]), np.array([1, 1, 0]), np.array([2, 2, 1])).to_pylist()
+    ['CG', None, None]
+    """
+    bounds = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    fits = (starts >= 0) & (lengths > 0) & (starts + lengths <= np.diff(bounds)) & as_mask(pc.string_is_ascii(texts))
+    first = bounds[:-1] + starts * fits
+    # Seen through these offsets, the bytes are a piece, a gap, a piece, a gap, and so on.
+    offsets = np.append(np.column_stack([first, first + lengths * fits]), bounds[-1]).astype(np.int32)
+    pieces = pa.StringArray.from_buffers(2 * len(texts), pa.py_buffer(offsets), pa.py_buffer(text_bytes(texts)))
+    return pieces.take(pa.array(2 * np.arange(len(texts)), mask=~fits))
+
+
 def trimmed(column: pa.StringArray, nulls: frozenset[str]) -> pa.StringArray:
     """Strip the spaces that hand-edited cells pick up."""
     content = text_bytes(column)

@@ -1,10 +1,12 @@
 """Turn verdicts into the record in source_files and the report to the user."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from airrhouse.errors import InputError
+from airrhouse.loaders.facts import ONE_PER_ROW
 from airrhouse.loaders.folders import Listing
 from airrhouse.loaders.sources import is_archive
 from airrhouse.warehouse.ingest.catalog import LOADED, REMOVED, SKIPPED, Catalog, Load
@@ -88,6 +90,12 @@ class Journal:
         warnings = self.report.warnings
         if load.rows_rejected:
             warnings.append(f"{load.path}: {load.rows_rejected:,} bad rows were left out; see rejected_rows.")
+        shares = [name for name in load.columns_left if re.search("(?i)freq|fraction|proportion", name)]
+        if load.count_column == ONE_PER_ROW and shares:
+            warnings.append(
+                f"{load.path}: it has {shares[0]} but no count column, so each row counts once and diversity "
+                "ignores clone sizes. Export it again with counts."
+            )
         if load.unknown_genes:
             names = ", ".join(load.unknown_genes[:5]) + (", ..." if len(load.unknown_genes) > 5 else "")
             why = f"not {load.species} IMGT names" if load.species else "not known for certain without --species"

@@ -1,0 +1,57 @@
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+from support import real
+
+from airrhouse.warehouse import Warehouse
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("AIRRHOUSE_DB", raising=False)
+
+
+@pytest.fixture(scope="session")
+def built_once(tmp_path_factory, worker_id):
+    """Return a function that builds a named warehouse once for all workers, and gives its path."""
+    folder = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+    def built(name, build):
+        path = folder / f"{name}.duckdb"
+        with FileLock(folder / f"{name}.building"):
+            if not path.exists():
+                build(Warehouse(path))
+        return path
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def empty_warehouse(built_once, tmp_path_factory):
+    return built_once("empty", lambda new: new.ingest(tmp_path_factory.mktemp("nothing")))
+
+
+@pytest.fixture
+def warehouse(tmp_path, empty_warehouse):
+    """An empty warehouse, at the path that commands use by default."""
+    return Warehouse(shutil.copy(empty_warehouse, tmp_path / "airrhouse.duckdb"))
+
+
+@pytest.fixture
+def cohorts(tmp_path, built_once):
+    """Return a function that gives a test its own copy of a warehouse of the named real cohorts."""
+
+    def load(*names):
+        folders = [real("cohorts") / name for name in names]
+        path = built_once("+".join(names), lambda new: new.ingest(folders))
+        return Warehouse(shutil.copy(path, tmp_path / "airrhouse.duckdb"))
+
+    return load
