@@ -2,10 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from airrhouse.terminal import query_commands, study_commands  # noqa: F401  (importing declares them)
 from airrhouse.terminal.commands import app, command
 from airrhouse.terminal.ingest_summary import show_ingest
 from airrhouse.terminal.printing import progress_bar, show, show_analysis, show_records
@@ -33,17 +34,6 @@ def _before_any_command(
     context.obj = db
 
 
-@command("airrhouse demo")
-def demo(
-    context: typer.Context,
-    db: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file to make the demo's warehouse in.")] = None,
-) -> None:
-    """Simulate a cohort in a new folder, and run the main job on it."""
-    from airrhouse.terminal.demo import run_demo
-
-    run_demo(db or (Path(context.obj) if context.obj else None))
-
-
 @command("airrhouse ingest runs/ --study flu2026 --samples runs/sheet.xlsx", IngestOptions)
 def ingest(
     warehouse: Warehouse,
@@ -57,21 +47,6 @@ def ingest(
         report = warehouse.run_ingest(paths, options, progress)
     show_ingest(report, as_json, quiet)
     raise typer.Exit(1 if report.refused else 0)
-
-
-@command('airrhouse sql "select * from clone_counts" --format csv')
-def sql(
-    warehouse: Warehouse,
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="One statement that only reads.")],
-    format: Annotated[
-        Literal["table", "csv", "tsv", "json"] | None, typer.Option(help="By default the output's ending, else table.")
-    ] = None,
-    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here instead of to stdout.")] = None,
-) -> None:
-    """Run a query. It can read the warehouse, and CSV or Parquet files, but cannot write."""
-    endings: dict[str, Literal["csv", "tsv", "json"]] = {".csv": "csv", ".tsv": "tsv", ".json": "json"}
-    by_ending = endings.get(output.suffix.lower()) if output else None
-    warehouse.write_sql(query, format or by_ending or "table", output or sys.stdout)
 
 
 @command("airrhouse status")

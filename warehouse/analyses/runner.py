@@ -9,6 +9,7 @@ from airrhouse.version import utc_now, version
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
+from airrhouse.warehouse.parallel import on_threads
 from airrhouse.warehouse.storage.guarded import lock_settings
 from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
 from airrhouse.warehouse.storage.store import Store
@@ -29,7 +30,7 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
     with store.read() as db:
         _check_name(db, name, options.kind)
         lock_settings(db)
-        selection = Selection(db, options)
+        selection = Selection(db, options, on_threads(value(db, "select current_setting('threads')")))
         findings: Findings = importlib.import_module(f"{__package__}.{options.kind}").run(selection, options)
     notes = [*selection.notes, *selection.left_out_notes()]
     record = {

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.sheets import field_key, nearest
 from airrhouse.warehouse.options.analyses import AnalysisOptions
+from airrhouse.warehouse.parallel import Spread
 from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
 from airrhouse.warehouse.storage.staleness import selection_version
 from airrhouse.warehouse.storage.statements import Connection
@@ -24,8 +25,8 @@ _DOMINANT_SHARE = 0.9
 class Selection:
     """One locus of the samples that pass ``--where``, ordered by id so that the order of loading never matters."""
 
-    def __init__(self, db: Connection, options: AnalysisOptions) -> None:
-        self.db, self._seed = db, options.seed
+    def __init__(self, db: Connection, options: AnalysisOptions, spread: Spread) -> None:
+        self.db, self.spread, self._seed = db, spread, options.seed
         self.notes: list[str] = []
         self._left_out: dict[tuple[str, str], str] = {}
         selected = selected_samples(options.where)

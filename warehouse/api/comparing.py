@@ -1,0 +1,7 @@
+"""Commands that compare studies."""
+
+from airrhouse.warehouse.api.analysing import Analysing
+
+
+class Comparing(Analysing):
+    pass
