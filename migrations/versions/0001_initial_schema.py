@@ -224,6 +224,24 @@ def upgrade() -> None:
         sa.Column("sheet_value", sa.String()),
     )
     op.create_table(
+        "sample_overlaps",
+        sa.Column("analysis", sa.String()),
+        sa.Column("first_study_id", sa.String()),
+        sa.Column("first_sample_id", sa.String()),
+        sa.Column("second_study_id", sa.String()),
+        sa.Column("second_sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("first_clone_count", sa.BigInteger()),
+        sa.Column("second_clone_count", sa.BigInteger()),
+        sa.Column("shared_clones", sa.BigInteger()),
+        sa.Column("jaccard", sa.Double()),
+        sa.Column("overlap_coefficient", sa.Double()),
+        sa.Column("morisita_horn", sa.Double()),
+        sa.Column("first_shared_frequency", sa.Double()),
+        sa.Column("second_shared_frequency", sa.Double()),
+        sa.Column("f", sa.Double()),
+    )
+    op.create_table(
         "sample_records",
         sa.Column("sample_key", sa.Integer()),
         sa.Column("study_id", sa.String()),
