@@ -11,6 +11,11 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "added_gene_groups",
+        sa.Column("species", sa.String()),
+        sa.Column("genes", sa.ARRAY(sa.String())),
+    )
+    op.create_table(
         "analyses",
         sa.Column("analysis", sa.String()),
         sa.Column("kind", sa.String()),
@@ -20,6 +25,9 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime()),
         sa.Column("selection", sa.String()),
         sa.Column("selection_version", sa.String()),
+        sa.Column("gene_groups_version", sa.String()),
+        sa.Column("based_on", sa.String()),
+        sa.Column("based_on_created_at", sa.DateTime()),
         sa.Column("analysed_locus", sa.String()),
         sa.Column("depth", sa.BigInteger()),
         sa.Column("sample_count", sa.BigInteger()),
@@ -34,6 +42,8 @@ def upgrade() -> None:
         sa.Column("locus", sa.String()),
         sa.Column("is_included", sa.Boolean()),
         sa.Column("reason", sa.String()),
+        sa.Column("pool_study_id", sa.String()),
+        sa.Column("pool_sample_id", sa.String()),
     )
     op.create_table(
         "clone_spectra",

@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.warehouse.analyses.depth import GENE_USAGE_CAP, common_depth
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.selection import KEY, Selection
-from airrhouse.warehouse.analyses.usage import require_comparable_genes, vj_usage
+from airrhouse.warehouse.analyses.usage import drawn_fractions, usage_at_common_depth
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions
-from airrhouse.warehouse.stats.draws import draw_without_replacement
 from airrhouse.warehouse.stats.ordination import Components, k_means, principal_components
 
 STORED_COMPONENTS = 10
@@ -17,18 +15,10 @@ _SCORES = ["pc1", "pc2", "pc3"]
 
 
 def run(selection: Selection, options: FingerprintOptions) -> Findings:
-    require_comparable_genes(selection)
     selection.require(2, "A fingerprint")
-    depth = common_depth(selection, selection.samples["vj_clone_count"], "clones", options.depth, GENE_USAGE_CAP)
+    usage, depth = usage_at_common_depth(selection, "vj_usage", "group", options.depth)
     selection.require(max(2, options.clusters), f"A fingerprint with {options.clusters} clusters")
-    usage = vj_usage(selection)
-    # Each draw is transformed by itself: pooling them first would bring the effect of depth back.
-    features = np.concatenate(
-        [
-            np.sqrt(draw_without_replacement(counts, depth, options.replicates, generator) / depth)
-            for counts, generator in zip(usage.counts, selection.generators(), strict=True)
-        ]
-    )
+    features = np.concatenate(list(np.sqrt(drawn_fractions(selection, usage, depth, options.replicates))))
     if not np.ptp(features, axis=0).any():
         raise AirrhouseError("Every selected sample has the same V-J usage, so there are no components to find.")
     components = principal_components(features, STORED_COMPONENTS)

@@ -31,6 +31,8 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         _check_name(db, name, options.kind)
         lock_settings(db)
         selection = Selection(db, options, on_threads(value(db, "select current_setting('threads')")))
+        if options.pool:
+            selection.pool(options.pool)
         findings: Findings = importlib.import_module(f"{__package__}.{options.kind}").run(selection, options)
     notes = [*selection.notes, *selection.left_out_notes()]
     record = {
@@ -42,6 +44,7 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         "created_at": utc_now(),
         "selection": options.where,
         "selection_version": selection.version,
+        **asdict(selection.inputs),
         "analysed_locus": selection.locus,
         "depth": findings.depth,
         "sample_count": len(selection),

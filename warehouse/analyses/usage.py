@@ -1,48 +1,101 @@
-"""Gene usage of the selected samples, from the stored tallies."""
+"""How many of each sample's clones have each gene, V-J pair, CDR3 length or CDR3 charge."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from airrhouse.errors import AirrhouseError
+from airrhouse.warehouse.analyses.depth import GENE_USAGE_CAP, Groups, common_depth
+from airrhouse.warehouse.analyses.genes import gene_namer
 from airrhouse.warehouse.analyses.selection import Selection
-from airrhouse.warehouse.storage.statements import among
+from airrhouse.warehouse.options.analyses import Genes
+from airrhouse.warehouse.stats.draws import draw_without_replacement
+
+FeatureSet = Literal["vj_usage", "v_usage", "j_usage", "cdr3_length", "cdr3_charge"]
+_GENE_COLUMNS = {"vj_usage": ["v_gene", "j_gene"], "v_usage": ["v_gene"], "j_usage": ["j_gene"]}
+# The CDR3 is the junction less its two conserved residues. Histidine counts as neutral, as it mostly is at pH 7.
+CDR3 = "junction_aa[2:-2]"
+_CDR3_MEASURES = {
+    "cdr3_length": ("length {}", f"length({CDR3})"),
+    "cdr3_charge": ("charge {:+}", f"length(translate({CDR3}, 'DE', '')) - length(translate({CDR3}, 'KR', ''))"),
+}
 
 
 @dataclass(frozen=True)
 class Usage:
-    # One row per feature, in a fixed order: feature, v_gene, j_gene.
+    # One row per feature, in a fixed order: feature, and v_gene, j_gene or a number, value, as the set has them.
     features: pd.DataFrame
     # Clones of each included sample (row) with each feature (column).
     counts: NDArray[np.int64]
 
 
-def require_comparable_genes(selection: Selection) -> None:
-    selection.leave_out(selection.samples["vj_clone_count"] == 0, "none of its clones has both a V and a J gene")
-    if len(species := sorted(selection.column("species").dropna().unique())) > 1:
-        raise AirrhouseError(
-            f"The selected samples are {' and '.join(species)}, whose genes share names but are not the same. "
-            f"Select one species, as in --where \"species = '{species[0]}'\"."
-        )
+def count_usage(selection: Selection, feature_set: FeatureSet, genes: Genes) -> Usage:
+    """Count each sample's clones, leaving out samples with none to count. Only the CDR3 sets read rows."""
+    if feature_set in _GENE_COLUMNS:
+        usage = _gene_usage(selection, _GENE_COLUMNS[feature_set], genes)
+    else:
+        usage = _cdr3_usage(selection, *_CDR3_MEASURES[feature_set])
+    is_empty = ~usage.counts.any(axis=1)
+    needed = {"v_usage": "a V gene", "j_usage": "a J gene"}.get(feature_set, "both a V and a J gene")
+    selection.leave_out(is_empty, f"none of its clones has {needed}")
+    return Usage(usage.features, usage.counts[~is_empty])
 
 
-def vj_usage(selection: Selection) -> Usage:
-    keys = selection.samples["repertoire_key"].to_numpy()
+def usage_at_common_depth(
+    selection: Selection, feature_set: FeatureSet, genes: Genes, stated: int | None = None, groups: Groups = None
+) -> tuple[Usage, int]:
+    """Return the counts of the samples that reach the common depth, and that depth. See ``common_depth``."""
+    keys = pd.Index(selection.samples["repertoire_key"])
+    usage = count_usage(selection, feature_set, genes)
+    counted_keys = selection.samples["repertoire_key"]
+    labels = None if groups is None else pd.DataFrame(groups)[keys.isin(counted_keys)]
+    depth = common_depth(selection, usage.counts.sum(axis=1), "clones", stated, GENE_USAGE_CAP, labels)
+    counts = usage.counts[selection.positions(counted_keys) >= 0]
+    is_seen = counts.any(axis=0)
+    return Usage(usage.features.loc[is_seen].reset_index(drop=True), counts[:, is_seen]), depth
+
+
+def drawn_fractions(selection: Selection, usage: Usage, depth: int, replicates: int = 1) -> NDArray[np.float64]:
+    """Return samples x replicates x features: each feature's share of ``depth`` clones drawn without replacement.
+
+    Transform each draw by itself. Averaging draws first would bring the effect of depth back.
+    """
+    fractions = np.empty((len(selection), replicates, len(usage.features)))
+    for at, generator in enumerate(selection.generators()):
+        np.divide(draw_without_replacement(usage.counts[at], depth, replicates, generator), depth, out=fractions[at])
+    return fractions
+
+
+def _gene_usage(selection: Selection, columns: list[str], genes: Genes) -> Usage:
+    name_of, listed = gene_namer(selection, genes), ", ".join(columns)
+    known = " and ".join(f"{column} is not null" for column in columns)
     tables = f"""
-        with tallies as (
-            select repertoire_key, v_gene, j_gene, clone_count from vj_summaries
-            where {among("repertoire_key", keys)} and v_gene is not null and j_gene is not null
-        ),
-        pairs as (
-            select v_gene || ' ' || j_gene as feature, v_gene, j_gene,
-                row_number() over (order by v_gene, j_gene) as place
-            from tallies group by v_gene, j_gene
-        )"""
-    features = selection.db.sql(f"{tables} select feature, v_gene, j_gene from pairs order by place").df()
-    placed = f"{tables} select repertoire_key, place, clone_count from tallies join pairs using (v_gene, j_gene)"
-    cells = selection.db.sql(placed).fetchnumpy()
-    counts = np.zeros((len(keys), len(features)), np.int64)
-    counts[pd.Index(keys).get_indexer(pd.Index(cells["repertoire_key"])), cells["place"] - 1] = cells["clone_count"]
+        with tallies as (select * from {selection.vj_summaries} where {known}),
+        found as (select {listed}, row_number() over (order by {listed}) - 1 as place from tallies group by {listed})"""
+    found = selection.db.sql(f"{tables} select {listed} from found order by place").fetchall()
+    named = [tuple(map(name_of, each)) for each in found]
+    places = {names: place for place, names in enumerate(sorted(set(named)))}
+    features = pd.DataFrame([(" ".join(names), *names) for names in places], columns=["feature", *columns])
+    query = f"{tables} select repertoire_key, place, clone_count from tallies join found using ({listed})"
+    cells = selection.db.sql(query).fetchnumpy()
+    feature_places = np.array([places[names] for names in named], np.intp)[cells["place"]]
+    return _tabulate(selection, features, cells["repertoire_key"], feature_places, cells["clone_count"])
+
+
+def _cdr3_usage(selection: Selection, name: str, measure: str) -> Usage:
+    selection.require_rows("a CDR3 feature")
+    query = f"select repertoire_key, {measure} as value, count(*) as clone_count from {selection.clones} group by all"
+    cells = selection.db.sql(query).fetchnumpy()
+    values, places = np.unique(np.asarray(cells["value"]), return_inverse=True)
+    features = pd.DataFrame({"feature": [name.format(each) for each in values], "value": values})
+    return _tabulate(selection, features, cells["repertoire_key"], places, cells["clone_count"])
+
+
+def _tabulate(
+    selection: Selection, features: pd.DataFrame, keys: ArrayLike, places: NDArray[np.intp], clones: ArrayLike
+) -> Usage:
+    counts = np.zeros((len(selection), len(features)), np.int64)
+    np.add.at(counts.ravel(), selection.positions(keys) * len(features) + places, np.asarray(clones))
     return Usage(features, counts)

@@ -2,12 +2,16 @@
 
 import importlib
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from airrhouse.warehouse import options
 from airrhouse.warehouse.options.base import Options, option
+
+Genes = Literal["exact", "group", "family"]
+GENES_HELP = "Count genes as named, merged where reads cannot tell them apart (see gene_groups), or by family."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +23,21 @@ class AnalysisOptions(Options):
 
     where: str | None = option(None, "Analyse the samples that pass this filter over the samples view.", "SQL")
     locus: str | None = option(None, "The locus. Needed when none holds nine tenths of the selected clones.", "LOCUS")
+    rows: str | None = option(None, "Use only the rows that pass this filter over the rearrangements view.", "SQL")
+    pool: Sequence[str] = option((), "Merge a study's samples that agree in this column. Repeatable.", "COLUMN")
     seed: int = option(0, "The seed of random draws.", "N", minimum=0)
+
+    @property
+    def label_columns(self) -> Sequence[str]:
+        """The columns of `samples` that the analysis compares. Identical samples must agree in them."""
+        return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneOptions(AnalysisOptions):
+    """The options of an analysis that counts genes."""
+
+    genes: Genes = option("group", GENES_HELP)  # noqa: RUF009
 
 
 @cache
