@@ -52,6 +52,16 @@ def upgrade() -> None:
         sa.Column("clone_count", sa.BigInteger()),
     )
     op.create_table(
+        "corrected_features",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("feature", sa.String()),
+        sa.Column("raw_value", sa.Double()),
+        sa.Column("corrected_value", sa.Double()),
+    )
+    op.create_table(
         "detailed_rows",
         sa.Column("load_id", sa.Integer()),
         sa.Column("repertoire_key", sa.Integer()),
@@ -90,6 +100,31 @@ def upgrade() -> None:
         sa.Column("analysis", sa.String()),
         sa.Column("component", sa.Integer()),
         sa.Column("explained_variance_ratio", sa.Double()),
+        sa.Column("raw_explained_variance_ratio", sa.Double()),
+    )
+    op.create_table(
+        "fingerprint_corrections",
+        sa.Column("analysis", sa.String()),
+        sa.Column("factor", sa.String()),
+        sa.Column("role", sa.String()),
+        sa.Column("r_squared_before", sa.Double()),
+        sa.Column("r_squared_after", sa.Double()),
+        sa.Column("adjusted_r_squared_before", sa.Double()),
+        sa.Column("adjusted_r_squared_after", sa.Double()),
+    )
+    op.create_table(
+        "fingerprint_distances",
+        sa.Column("analysis", sa.String()),
+        sa.Column("measure", sa.String()),
+        sa.Column("first_study_id", sa.String()),
+        sa.Column("first_sample_id", sa.String()),
+        sa.Column("second_study_id", sa.String()),
+        sa.Column("second_sample_id", sa.String()),
+        sa.Column("distance", sa.Double()),
+        sa.Column("depth", sa.BigInteger()),
+        sa.Column("comparison", sa.String()),
+        sa.Column("first_group", sa.String()),
+        sa.Column("second_group", sa.String()),
     )
     op.create_table(
         "fingerprint_loadings",
@@ -98,8 +133,22 @@ def upgrade() -> None:
         sa.Column("feature", sa.String()),
         sa.Column("v_gene", sa.String()),
         sa.Column("j_gene", sa.String()),
+        sa.Column("value", sa.Integer()),
         sa.Column("loading", sa.Double()),
         sa.Column("feature_mean", sa.Double()),
+    )
+    op.create_table(
+        "fingerprint_tests",
+        sa.Column("analysis", sa.String()),
+        sa.Column("measure", sa.String()),
+        sa.Column("group_column", sa.String()),
+        sa.Column("group_value", sa.String()),
+        sa.Column("within_pairs", sa.BigInteger()),
+        sa.Column("between_pairs", sa.BigInteger()),
+        sa.Column("within_distance", sa.Double()),
+        sa.Column("between_distance", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("mann_whitney_p", sa.Double()),
     )
     op.create_table(
         "fingerprints",
@@ -112,6 +161,9 @@ def upgrade() -> None:
         sa.Column("pc2", sa.Double()),
         sa.Column("pc3", sa.Double()),
         sa.Column("cluster", sa.Integer()),
+        sa.Column("raw_pc1", sa.Double()),
+        sa.Column("raw_pc2", sa.Double()),
+        sa.Column("raw_pc3", sa.Double()),
     )
     op.create_table(
         "gene_pairs",
@@ -198,6 +250,30 @@ def upgrade() -> None:
         sa.Column("not_counted_reason", sa.String()),
     )
     op.create_table(
+        "projection_neighbours",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("rank", sa.Integer()),
+        sa.Column("neighbour_study_id", sa.String()),
+        sa.Column("neighbour_sample_id", sa.String()),
+        sa.Column("distance", sa.Double()),
+    )
+    op.create_table(
+        "projections",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("replicate", sa.Integer()),
+        sa.Column("pc1", sa.Double()),
+        sa.Column("pc2", sa.Double()),
+        sa.Column("pc3", sa.Double()),
+        sa.Column("cluster", sa.Integer()),
+        sa.Column("is_new", sa.Boolean()),
+    )
+    op.create_table(
         "rejected_rows",
         sa.Column("load_id", sa.Integer()),
         sa.Column("path", sa.String()),
@@ -270,6 +346,52 @@ def upgrade() -> None:
         "study_renames",
         sa.Column("old_study_id", sa.String()),
         sa.Column("new_study_id", sa.String()),
+    )
+    op.create_table(
+        "trajectories",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("trajectory", sa.Integer()),
+        sa.Column("subject_id", sa.String()),
+        sa.Column("step", sa.Integer()),
+        sa.Column("time", sa.String()),
+        sa.Column("pc1", sa.Double()),
+        sa.Column("pc2", sa.Double()),
+        sa.Column("pc3", sa.Double()),
+        sa.Column("distance_from_start", sa.Double()),
+    )
+    op.create_table(
+        "trajectory_components",
+        sa.Column("analysis", sa.String()),
+        sa.Column("trajectory", sa.Integer()),
+        sa.Column("component", sa.Integer()),
+        sa.Column("explained_variance_ratio", sa.Double()),
+    )
+    op.create_table(
+        "trajectory_loadings",
+        sa.Column("analysis", sa.String()),
+        sa.Column("trajectory", sa.Integer()),
+        sa.Column("component", sa.Integer()),
+        sa.Column("feature", sa.String()),
+        sa.Column("v_gene", sa.String()),
+        sa.Column("j_gene", sa.String()),
+        sa.Column("value", sa.Integer()),
+        sa.Column("loading", sa.Double()),
+        sa.Column("feature_mean", sa.Double()),
+    )
+    op.create_table(
+        "trajectory_points",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("trajectory", sa.Integer()),
+        sa.Column("replicate", sa.Integer()),
+        sa.Column("pc1", sa.Double()),
+        sa.Column("pc2", sa.Double()),
+        sa.Column("pc3", sa.Double()),
     )
     op.create_table(
         "vj_source_counts",

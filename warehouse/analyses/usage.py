@@ -53,8 +53,8 @@ def usage_at_common_depth(
     labels = None if groups is None else pd.DataFrame(groups)[keys.isin(counted_keys)]
     depth = common_depth(selection, usage.counts.sum(axis=1), "clones", stated, GENE_USAGE_CAP, labels)
     counts = usage.counts[selection.positions(counted_keys) >= 0]
-    is_seen = counts.any(axis=0)
-    return Usage(usage.features.loc[is_seen].reset_index(drop=True), counts[:, is_seen]), depth
+    seen = np.flatnonzero(counts.any(axis=0))
+    return Usage(usage.features.iloc[seen].reset_index(drop=True), counts[:, seen]), depth
 
 
 def drawn_fractions(selection: Selection, usage: Usage, depth: int, replicates: int = 1) -> NDArray[np.float64]:
