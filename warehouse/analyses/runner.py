@@ -4,13 +4,17 @@ import importlib
 import json
 from dataclasses import asdict, dataclass
 
+import pandas as pd
+
 from airrhouse.errors import AirrhouseError, BusyError, UsageError
 from airrhouse.version import utc_now, version
 from airrhouse.warehouse.analyses.findings import Findings
+from airrhouse.warehouse.analyses.identical import leave_out_identical
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
 from airrhouse.warehouse.parallel import on_threads
 from airrhouse.warehouse.storage.guarded import lock_settings
+from airrhouse.warehouse.storage.inputs import OUTDATED, mark_outdated
 from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
 from airrhouse.warehouse.storage.store import Store
 from airrhouse.warehouse.storage.writing import publishing, write
@@ -30,10 +34,10 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
     with store.read() as db:
         _check_name(db, name, options.kind)
         lock_settings(db)
-        selection = Selection(db, options, on_threads(value(db, "select current_setting('threads')")))
-        if options.pool:
-            selection.pool(options.pool)
-        findings: Findings = importlib.import_module(f"{__package__}.{options.kind}").run(selection, options)
+        method = importlib.import_module(f"{__package__}.{options.kind}")
+        # A method that builds on a stored analysis may take over its options, such as its locus.
+        selection = _select(db, method.selecting(db, options) if hasattr(method, "selecting") else options)
+        findings: Findings = method.run(selection, options)
     notes = [*selection.notes, *selection.left_out_notes()]
     record = {
         "analysis": name,
@@ -56,13 +60,30 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         insert(db, "analyses", [record])
         for table, rows in {**findings.tables, "analysis_samples": selection.roster()}.items():
             insert(db, table, rows.assign(analysis=name))
+        mark_outdated(db)
     heading = f"Stored {options.kind} {name}: {len(selection):,} samples, {selection.locus}."
     return Analysis(name, options.kind, findings, [heading, *notes])
 
 
+def _select(db: Connection, options: AnalysisOptions) -> Selection:
+    selection = Selection(db, options, on_threads(value(db, "select current_setting('threads')")))
+    # Whole samples are compared, since two small subsets of rows can be the same by chance.
+    labels = {name: selection.column(name) for name in options.label_columns}
+    leave_out_identical(selection, pd.DataFrame(labels) if labels else None)
+    if options.rows:
+        selection.require_rows("--rows")
+        selection.require(1, "An analysis")
+        selection.filter_rows(options.rows, "--rows")
+    if options.pool:
+        selection.pool(options.pool)
+    return selection
+
+
 def delete_analysis(db: Connection, name: str) -> None:
+    """Delete an analysis's rows. Those that build on it become stale."""
     for table in tables_with(db, "analysis"):
         db.execute(f"delete from {table} where analysis = ?", [name])
+    db.execute("update analyses set selection_version = null where based_on = ?", [name])
 
 
 def _check_name(db: Connection, name: str, kind: str) -> None:
@@ -75,14 +96,20 @@ def _check_name(db: Connection, name: str, kind: str) -> None:
 
 def refresh(store: Store) -> dict[str, Analysis | AirrhouseError]:
     """Run every stale analysis again with its stored parameters, oldest first. One that fails stays stale."""
-    with store.read() as db:
-        stale = db.execute("select analysis, kind, parameters from analyses where is_stale order by rowid").fetchall()
     results: dict[str, Analysis | AirrhouseError] = {}
-    for name, kind, parameters in stale:
+    query = f"""
+        select analysis, kind, parameters from analyses where is_stale or {OUTDATED}
+        order by based_on is not null, created_at, rowid"""
+    # The list is read again each time, since running one analysis outdates those that build on it.
+    while True:
+        with store.read() as db:
+            waiting = [each for each in db.execute(query).fetchall() if each[0] not in results]
+        if not waiting:
+            return results
+        name, kind, parameters = waiting[0]
         try:
             results[name] = run_analysis(store, name, analysis_kinds()[kind].of(json.loads(parameters)))
         except BusyError:
             raise
         except AirrhouseError as error:
             results[name] = error
-    return results

@@ -53,27 +53,26 @@ class Selection:
             raise AirrhouseError(
                 f"No sample passes --where {options.where}." if options.where else "There are no samples."
             )
-        stored = stored[stored["clone_count"] > 0]
-        found = self._filter_rows(stored, options.rows) if options.rows and len(stored) else stored
-        self.locus = _choose_locus(found, options.locus)
+        found = deciding = stored[stored["clone_count"] > 0]
+        if options.rows and not options.locus and found["locus"].nunique() > 1:
+            # A filter such as isotype = 'IgG' settles the locus by itself.
+            deciding = self._sources.regroup(found["repertoire_key"], options.rows, {}).with_totals(found)
+            deciding = deciding[(deciding["clone_count"] > 0) & deciding["abundance"].notna()]
+        self.locus = _choose_locus(deciding if len(deciding) else found, options.locus)
         # One row per included sample, with the columns of `repertoires`; `metadata` has the same rows, of `samples`.
-        self.samples: pd.DataFrame = self.metadata[IDS].merge(stored[stored["locus"] == self.locus], on=IDS, how="left")
+        self.samples: pd.DataFrame = self.metadata[IDS].merge(found[found["locus"] == self.locus], on=IDS, how="left")
         self.leave_out(self.samples["repertoire_key"].isna(), f"it has no {self.locus} clones")
         self.samples = self.samples.astype(dict.fromkeys(("repertoire_key", "clone_count", "vj_clone_count"), "int64"))
-        if options.rows:
-            self.require_rows("--rows")
-            before = self.samples["clone_count"].sum()
-            self.samples = self._sources.with_totals(self.samples)
-            self.leave_out(self.samples["clone_count"] == 0, "none of its rows that count passes --rows")
-            self.notes.append(f"--rows keeps {self.samples['clone_count'].sum():,} of {before:,} clones.")
 
-    def _filter_rows(self, stored: pd.DataFrame, row_filter: str) -> pd.DataFrame:
-        self._sources = self._sources.regroup(stored["repertoire_key"], row_filter, {})
-        found = self._sources.with_totals(stored)
-        if not found["clone_count"].any():
-            hint = " V x J count tables have no rows." if stored["abundance"].isna().any() else ""
-            raise AirrhouseError(f"No row that counts in the selected samples passes --rows {row_filter}.{hint}")
-        return found[found["clone_count"] > 0]
+    def filter_rows(self, condition: str, source: str) -> None:
+        """Form clones from only the rows that also pass this SQL. V x J count tables have no rows, and are kept."""
+        before, sources = self.samples["clone_count"].sum(), self._sources
+        combined = f"(\n{sources.row_filter}\n) and ({condition})" if sources.row_filter else condition
+        self._sources = sources.regroup(self.samples["repertoire_key"], combined, sources.pool_of)
+        self.samples = self._sources.with_totals(self.samples)
+        self.notes.append(f"{self.samples['clone_count'].sum():,} of {before:,} clones pass {source}.")
+        self.leave_out(self.samples["clone_count"] == 0, f"none of its {self.locus} rows that count passes {source}")
+        self.require(1, "An analysis")
 
     def pool(self, columns: Sequence[str]) -> None:
         """Merge the samples of a study that agree in these columns. A pool goes by the id of its first sample."""
@@ -185,7 +184,7 @@ class Selection:
 
     def require(self, count: int, purpose: str) -> None:
         if len(self) < count:
-            problem = f"{purpose} needs at least {count} samples, and {len(self)} can be used."
+            problem = f"{purpose} needs at least {count} sample{'s' * (count > 1)}, and {len(self)} can be used."
             raise AirrhouseError("\n".join([problem, *self.left_out_notes()]))
 
     def generators(self) -> list[np.random.Generator]:

@@ -47,7 +47,7 @@ class Sources:
             from {self.clones(wanted)} group by all
             union all
             select repertoire_key, v_gene, j_gene, sum(clone_count)::bigint, null
-            from {self._pooled(stored)} where abundance is null and {self.row_filter is None} group by all)"""
+            from {self._pooled(stored)} where abundance is null group by all)"""
 
     def clone_spectra(self, keys: Iterable[int]) -> str:
         if not self.regrouped:

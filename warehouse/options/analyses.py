@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import ClassVar, Literal
 
@@ -29,8 +29,9 @@ class AnalysisOptions(Options):
 
     @property
     def label_columns(self) -> Sequence[str]:
-        """The columns of `samples` that the analysis compares. Identical samples must agree in them."""
-        return ()
+        """The columns of `samples` that identical samples must agree in: by default, all that options name."""
+        named = [getattr(self, each.name) for each in fields(self) if each.metadata["metavar"] == "COLUMN"]
+        return [name for names in named if names for name in ([names] if isinstance(names, str) else names)]
 
 
 @dataclass(frozen=True, kw_only=True)

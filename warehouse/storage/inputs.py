@@ -25,3 +25,17 @@ def _groups_digest(locus: str) -> str:
 
 def gene_groups_version(db: Connection, locus: str) -> str:
     return str(value(db, f"select {_groups_digest(literal(locus))}"))
+
+
+# A filter over `analyses`: those whose inputs have changed, or are gone.
+OUTDATED = f"""(
+    gene_groups_version <> {_groups_digest("analyses.analysed_locus")}
+    or based_on is not null and not exists (
+        select 1 from analyses as bases
+        where bases.analysis = analyses.based_on and bases.created_at = analyses.based_on_created_at
+    ))"""
+
+
+def mark_outdated(db: Connection) -> None:
+    """Make such analyses stale until they are run again: no selection has the version NULL."""
+    db.execute(f"update analyses set is_stale = true, selection_version = null where {OUTDATED}")
