@@ -1,6 +1,8 @@
 """The commands. Each parses its arguments, calls the Warehouse once, and prints."""
 
+import itertools
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +13,8 @@ from airrhouse.terminal.commands import app, command
 from airrhouse.terminal.ingest_summary import show_ingest
 from airrhouse.terminal.printing import progress_bar, show, show_analysis, show_records
 from airrhouse.terminal.startup import prepare_process
+from airrhouse.terminal.upkeep_commands import show_refresh
+from airrhouse.terminal.watching import repeat_until_stopped
 from airrhouse.version import version as installed_version
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
@@ -41,12 +45,30 @@ def ingest(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders and archives.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Print only problems.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep looking for new files. --settle defaults to 30.")
+    ] = False,
+    interval: Annotated[float, typer.Option(metavar="SECONDS", min=0.01, help="How often --watch looks.")] = 10,
 ) -> None:
     """Load repertoire files. A file is stored whole or not at all, and a second run changes nothing."""
-    with progress_bar("Loading", not quiet) as progress:
-        report = warehouse.run_ingest(paths, options, progress)
-    show_ingest(report, as_json, quiet)
-    raise typer.Exit(1 if report.refused else 0)
+    if watch and options.settle is None:
+        options = replace(options, settle=30)
+    polls = itertools.count()
+
+    def run_once() -> bool:
+        with progress_bar("Loading", not quiet) as progress:
+            report = warehouse.run_ingest(paths, options, progress)
+        if next(polls) and report.run_id is None:
+            return True
+        show_ingest(report, as_json, quiet)
+        is_fresh = options.dry_run or not options.refresh or show_refresh(warehouse, quiet or as_json)
+        sys.stdout.flush()
+        return is_fresh and not report.refused
+
+    if watch:
+        repeat_until_stopped(run_once, interval)
+    elif not run_once():
+        raise typer.Exit(1)
 
 
 @command("airrhouse status")

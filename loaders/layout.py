@@ -79,7 +79,7 @@ def _parquet_table(path: Path) -> ArrowTable:
 
     try:
         return ArrowTable(parquet.ParquetFile(path))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"it is damaged or cut short ({error}). Copy or download it again.") from error
 
 

@@ -43,6 +43,8 @@ class SheetRow:
     barcodes: str | None = None
     data_processing: str | None = None
     metadata: dict[str, str | None] = field(default_factory=dict)
+    # The metadata whose cell is empty, rather than NA.
+    empty: frozenset[str] = frozenset()
 
 
 class Sheet:
@@ -152,7 +154,8 @@ def sheet_rows(grid: Grid) -> Iterator[SheetRow]:
                 stated["count_unit"] = count_unit_of(stated["count_unit"])
             except ValueError as error:
                 raise InputError(f"on line {line}, {error}") from None
-        yield SheetRow(line, **stated, metadata={name: spellings[at][cells[at]] for at, name in fields.items()})
+        metadata = {name: spellings[at][cells[at]] for at, name in fields.items()}
+        yield SheetRow(line, **stated, metadata=metadata, empty=frozenset(fields[at] for at in fields if not cells[at]))
 
 
 def field_key(name: str) -> str:

@@ -3,29 +3,30 @@
 from collections import Counter
 from collections.abc import Sequence
 
-
-def _is_number(cell: str) -> bool:
-    return cell.lstrip("+-.")[:1].isdigit()
+_EMPTY, _NUMBER, _WORD = range(3)
 
 
 class ShortRows:
-    """Tells the two apart by where the neighbouring lines have numbers and where they have words."""
+    """Tells the two apart by where the neighbouring lines have numbers, words and nothing."""
 
     def __init__(self, neighbours: Sequence[list[str]], read: Sequence[int], nulls: frozenset[str]) -> None:
         self._read, self._nulls = set(read), nulls
         self._neighbours = {tuple(cells) for cells in neighbours}
-        self._seen = Counter(kind for cells in neighbours for kind in self._kinds(cells))
+        self._seen = Counter(place for cells in neighbours for place in enumerate(self._kinds(cells)))
 
-    def _kinds(self, cells: list[str]) -> list[tuple[int, bool]]:
-        return [(at, _is_number(cell)) for at, cell in enumerate(cells) if cell not in self._nulls]
+    def _kinds(self, cells: list[str]) -> list[int]:
+        return [
+            _EMPTY if cell in self._nulls else _NUMBER if cell.lstrip("+-.")[:1].isdigit() else _WORD for cell in cells
+        ]
 
     def lacks_only_its_end(self, cells: list[str], width: int) -> bool:
         """Say whether the cells fit where they are, and would not fit had a field that is read been lost."""
-        kinds, itself = self._kinds(cells), tuple(cells) in self._neighbours
-        is_misplaced = any(self._seen[at, kind] <= itself and self._seen[at, not kind] for at, kind in kinds)
-        lacks_a_value = any(self._seen[at, True] + self._seen[at, False] for at in self._read if at >= len(cells))
+        seen, kinds, itself = self._seen, self._kinds(cells), tuple(cells) in self._neighbours
+        filled = [(at, kind) for at, kind in enumerate(kinds) if kind != _EMPTY]
+        is_misplaced = any(seen[at, kind] <= itself and seen[at, _NUMBER + _WORD - kind] for at, kind in filled)
+        lacks_a_value = any(seen[at, _NUMBER] or seen[at, _WORD] for at in self._read if at >= len(cells))
         if not cells[-1] or is_misplaced or lacks_a_value or len(self._neighbours) < 2:
             return False
-        last_read = max((at for at, _ in kinds if at in self._read), default=0)
-        tail = [(at, kind) for at, kind in kinds if at >= last_read]
-        return not any(all(self._seen[at + lost, kind] for at, kind in tail) for lost in {1, width - len(cells)})
+        last_read = max((at for at, _ in filled if at in self._read), default=0)
+        shifts = (enumerate(kinds[last_read:], last_read + lost) for lost in {1, width - len(cells)})
+        return not any(all(seen[place] for place in shifted) for shifted in shifts)

@@ -9,6 +9,8 @@ import xxhash
 
 from airrhouse.loaders.streams import checksum_of
 
+# The folder that DataFrames are recorded under. Every real source has an absolute path.
+DATAFRAMES = "dataframe:"
 _COMPRESSION = r"(\.(gz|bz2|xz|zst|zstd))?"
 _ENDING = re.compile(
     rf"(\.(tsv|csv|txt|tab|parquet|xlsx|tar|zip|txz|tgz|tbz2?|json|ya?ml))?{_COMPRESSION}$", re.IGNORECASE

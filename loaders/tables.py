@@ -60,7 +60,7 @@ class ArrowTable:
                 rows = np.arange(first, first + len(batch))
                 yield Cells(columns, rows if self._lines is None else self._lines[rows - 1])
                 first += len(batch)
-        except (pa.ArrowException, OSError, KeyError) as error:
+        except (pa.ArrowException, OSError, KeyError, ValueError) as error:
             raise InputError(f"its columns cannot be read as text or numbers ({error}). Write it again.") from error
 
 

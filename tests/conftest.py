@@ -55,3 +55,7 @@ def cohorts(tmp_path, built_once):
         return Warehouse(shutil.copy(path, tmp_path / "airrhouse.duckdb"))
 
     return load
+
+
+def pytest_addoption(parser):
+    parser.addoption("--histories", type=int, default=6, help="Random histories for the model of ingestion.")

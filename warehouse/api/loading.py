@@ -8,26 +8,41 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from airrhouse.errors import RefusedFilesError, UsageError
-from airrhouse.warehouse.api.base import Base, PathLike
+from airrhouse.warehouse.api.base import PathLike
+from airrhouse.warehouse.api.upkeep import Upkeep
 from airrhouse.warehouse.options.ingest import IngestOptions
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from airrhouse.warehouse.ingest.report import IngestReport
     from airrhouse.warehouse.ingest.run import Progress
     from airrhouse.warehouse.result import Result
 
 
-class Loading(Base):
-    def ingest(self, *paths: PathLike | Iterable[PathLike], **options: Any) -> Result:
-        """Load files and folders, and return one row per file. Options are those of `airrhouse ingest`.
+class Loading(Upkeep):
+    def ingest(self, *sources: PathLike | Iterable[PathLike] | pd.DataFrame, **options: Any) -> Result:
+        """Load files and folders, or one DataFrame, and return one row per file. Options are those of the command.
 
         If any file is refused, the others still load, and RefusedFilesError carries the same table as ``result``.
         """
-        flat = [Path(path) for each in paths for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-        return self._ingest_result(self.run_ingest(flat, IngestOptions.of(options)))
+        stated = IngestOptions.of(options)
+        if any(hasattr(each, "__arrow_c_stream__") and hasattr(each, "columns") for each in sources):
+            from airrhouse.warehouse.ingest.frames import ingest_frame
 
-    def _ingest_result(self, report: IngestReport) -> Result:
-        result = self._result({"files": report.summary()["files"]}, [*report.sentences(), *report.warnings])
+            if len(sources) > 1:
+                raise UsageError("Load one DataFrame at a time.")
+            report = ingest_frame(self.store, sources[0], stated)
+        else:
+            paths: list[Any] = [
+                path for each in sources for path in ([each] if isinstance(each, str | os.PathLike) else each)
+            ]
+            report = self.run_ingest([Path(path) for path in paths], stated)
+        notes = [*report.sentences(), *report.warnings]
+        if stated.refresh and not stated.dry_run:
+            refreshed = self.refresh()
+            notes += [*refreshed.notes, *refreshed["error"].dropna()]
+        result = self._result({"files": report.summary()["files"]}, notes)
         if report.refused:
             raise RefusedFilesError("\n".join(outcome.refusal() for outcome in report.refused), result)
         return result

@@ -11,7 +11,7 @@ from airrhouse.loaders.archives import unpack
 from airrhouse.loaders.formats import imgt
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.reading import Reading, Sink, read_source
-from airrhouse.loaders.sources import Source, is_archive, stamp_size
+from airrhouse.loaders.sources import DATAFRAMES, Source, is_archive, stamp_size
 from airrhouse.warehouse.ingest.catalog import REFUSED, SKIPPED, WAITING, Catalog
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.planning import Planner, Verdict, judged_stamp
@@ -103,7 +103,7 @@ class Reader:
 def is_gone(path: str, stamp: str) -> bool:
     """Say whether a stored file is no longer where it was. A member goes with its archive, a result with its tables."""
     place = Path(path)
-    if place.is_file():
+    if place.is_file() or place.is_relative_to(DATAFRAMES):
         return False
     if archive := next((parent for parent in place.parents if is_archive(parent.name) and parent.is_file()), None):
         return stamp_size(stamp) != archive.stat().st_size

@@ -32,7 +32,8 @@ from airrhouse.warehouse.options.ingest import IngestOptions
 from airrhouse.warehouse.storage.locks import writers_turn
 from airrhouse.warehouse.storage.statements import Connection, insert, value
 from airrhouse.warehouse.storage.store import Store
-from airrhouse.warehouse.storage.writing import migrate, publishing
+from airrhouse.warehouse.storage.writing import publishing
+from airrhouse.warehouse.upkeep.migrate import migrate
 
 # A long load publishes after this many seconds of reading, or after long enough that copying stays under a tenth.
 PUBLISH_EVERY_SECONDS = 20.0

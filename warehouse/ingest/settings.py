@@ -57,13 +57,12 @@ def stated_settings(options: IngestOptions) -> dict[str, Any]:
         stated["format"] = None if options.format == "auto" else options.format.lower()
         if stated["format"] not in (None, *formats):
             raise UsageError(f"--format is one of {', '.join(dict.fromkeys(formats))} or auto, not {options.format}.")
+    if options.encoding:
+        stated["encoding"] = encoding_name(options.encoding)
     try:
-        if options.encoding:
-            stated["encoding"] = codecs.lookup(options.encoding).name.removesuffix("-sig")
-            "".encode(options.encoding)
         if options.count_unit:
             stated["count_unit"] = count_unit_of(options.count_unit)
-    except (LookupError, ValueError) as error:
+    except ValueError as error:
         raise UsageError(f"Cannot use the options: {error}") from None
     if options.map:
         stated["map"] = dict(_mapping(pair) for pair in _items(options.map))
@@ -73,9 +72,18 @@ def stated_settings(options: IngestOptions) -> dict[str, Any]:
         stated["barcodes"] = str(Path(options.barcodes).resolve())
     if options.path_pattern:
         compile_pattern(options.path_pattern)
-    if options.study is not None and not options.study.strip():
-        raise UsageError("--study needs a name.")
+    if any(name is not None and not name.strip() for name in (options.study, options.sample)):
+        raise UsageError("--study and --sample need a name.")
     return stated
+
+
+def encoding_name(encoding: str) -> str:
+    try:
+        # Only this refuses codecs that are not for text, such as zip.
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise UsageError(f"--encoding {encoding} is not a known encoding. Excel's are utf-16 and cp1252.") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
 def _items(values: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from airrhouse.warehouse.options.base import Options, option
 @dataclass(frozen=True, kw_only=True)
 class IngestOptions(Options):
     study: str | None = option(None, "The study. By default the sheet's study_id, else the file's folder.", "ID")
+    sample: str | None = option(None, "The sample, when one is loaded. By default from the sheet or the file.", "ID")
     samples: str | None = option(None, "A sample sheet. By default a samples.* or metadata.* in the folder.", "SHEET")
     format: str | None = option(None, "Read every file as this format, instead of recognising it.", "NAME")
     map: Sequence[str] = option((), "Name the columns, as in junction_aa=CDR3,v_call=V,j_call=J.", "FIELD=COLUMN")

@@ -86,13 +86,16 @@ class Store:
                 raise
             raise self._not_a_warehouse(f" ({str(error).splitlines()[0]})") from None
 
-    @contextmanager
-    def read(self, any_revision: bool = False) -> Iterator[Connection]:
-        """Open the current state, read-only. A write that lands meanwhile does not disturb it."""
+    def require(self) -> None:
         if not self.path.is_file():
             raise AirrhouseError(
                 f"There is no warehouse at {self.path}. Check --db or AIRRHOUSE_DB; `airrhouse ingest` creates one."
             )
+
+    @contextmanager
+    def read(self, any_revision: bool = False) -> Iterator[Connection]:
+        """Open the current state, read-only. A write that lands meanwhile does not disturb it."""
+        self.require()
         with closing(self.new_session()) as db:
             self.when_free(lambda: self.attach(db, self.path, read_only=True))
             if self.revision(db) != revisions()[-1] and not any_revision:

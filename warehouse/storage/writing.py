@@ -26,17 +26,9 @@ _MEGABYTES_PER_THREAD = 384
 @contextmanager
 def write(store: Store) -> Iterator[Connection]:
     """Wait for the turn, then open an existing warehouse for changes. Make them inside ``publishing``."""
-    _is_current(store)
+    store.require()
     with writers_turn(store), open_for_writing(store) as db:
         yield db
-
-
-def migrate(store: Store) -> bool:
-    """Upgrade a copy of an older warehouse and swap it in. Say whether there was anything to do."""
-    if _is_current(store):
-        return False
-    with write(store):
-        return True
 
 
 def _is_current(store: Store) -> bool:
