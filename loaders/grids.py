@@ -78,8 +78,16 @@ def _worksheets(content: bytes) -> list[NumberedRows]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as packed:
             _check_size(sum(member.file_size for member in packed.infolist()))
+            is_excel = any(name.startswith("xl/") for name in packed.namelist())
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+        sheets = []
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=is_excel)
+            sheets.append(rows := sheet.to_python(skip_empty_area=False))
+            # A cell that is merged down several rows speaks for each of them.
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges if is_excel else ():
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InputError(f"it is not a readable spreadsheet ({error}). Save it again as .xlsx or .csv.") from error
     return [[(line, [_cell_text(cell) for cell in row]) for line, row in enumerate(rows, 1)] for rows in sheets]

@@ -25,8 +25,9 @@ def put(tmp_path, warehouse):
 
 def test_a_second_run_reads_nothing_and_writes_nothing(warehouse, put, tmp_path, monkeypatch):
     put("s/a.tsv", 1)
-    (tmp_path / "s/notes.txt").write_text("not a table\n")
     warehouse.ingest("s", species="human", keep="all")
+    (tmp_path / "s/notes.txt").write_text("not a table\n")
+    warehouse.ingest("s")
     before = warehouse.path.stat()
     monkeypatch.setattr(streams, "Stream", None)
     assert list(warehouse.ingest("s")["status"]) == ["unchanged", "skipped"]
@@ -148,3 +149,16 @@ def test_watch_loads_new_files_and_stops_on_sigterm(warehouse, put, tmp_path):
         messages = watcher.stderr.read()
     assert (loaded, watcher.returncode) == ([("old", 2)], 0), messages
     assert "\x1b" not in messages
+
+
+def test_a_refused_file_that_is_deleted_stays_on_record_but_needs_no_attention(warehouse, put):
+    put("s/a.tsv", 1)
+    warehouse.ingest("s")
+    broken = [put("s/a.tsv", -1), put("s/b.tsv", -2)]
+    assert run("ingest", "s").exit_code == 1
+    for path in broken:
+        path.unlink()
+    assert run("ingest", "s").exit_code == 0
+    found = query(warehouse, "select status, reason like 'it is gone%line 2%' from source_files order by path")
+    assert found == [("loaded", None), ("skipped", True)]
+    assert query(warehouse, TOTALS) == [("a", 1)]

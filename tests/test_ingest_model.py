@@ -111,7 +111,8 @@ class Facility(RuleBasedStateMachine):
             self.warehouse,
             """
             select sample_id, clones.abundance, clone_counts.abundance, (to_json(samples) ->> 'age')::int
-            from samples full join clones using (study_id, sample_id) full join clone_counts using (study_id, sample_id)""",
+            from samples full join clones using (study_id, sample_id)
+            full join clone_counts using (study_id, sample_id)""",
         )
         assert sorted(found) == sorted((each.sample, each.content, each.content, each.age) for each in self.samples())
 

@@ -115,3 +115,14 @@ def test_the_standards_examples_agree_in_yaml_and_json():
     )
     assert from_yaml == from_json
     assert from_yaml[0] == ("PRJNA300878", "1841923116114776551-242ac11c-0001-012", "naive B cell")
+
+
+def test_a_merged_cell_speaks_for_each_of_its_rows(warehouse, study):
+    book = openpyxl.Workbook()
+    for cells in (["Cohort", None], ["file", "arm"], ["a.tsv", "case"], ["b.tsv", None]):
+        book.active.append(cells)
+    for merged in ("A1:B1", "B3:B4", "D1:D9"):
+        book.active.merge_cells(merged)
+    book.save(study / "samples.xlsx")
+    warehouse.ingest(study)
+    assert query(warehouse, "select sample_id, arm from samples order by all") == [("a", "case"), ("b", "case")]

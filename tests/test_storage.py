@@ -14,7 +14,7 @@ from airrhouse.migrations import revisions
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.ingest import run as ingest_run
 from airrhouse.warehouse.storage import writing
-from airrhouse.warehouse.storage.upgrade import alembic_config, run_revisions
+from airrhouse.warehouse.storage.upgrade import alembic_config, run_revisions, upgrade
 
 TOTALS = "select sample_id, abundance from clone_counts order by all"
 
@@ -63,11 +63,13 @@ def test_a_warehouse_at_any_revision_migrates_whole(cohorts, tmp_path, revision)
     current.fingerprint("f")
     with old.store.new_session() as db:
         old.store.attach(db, old.path, read_only=False)
-        run_revisions(db, revision)
+        upgrade(db) if revision == revisions()[-1] else run_revisions(db, revision)
         db.execute(f"attach '{current.path}' as source (read_only)")
         tables = db.execute("""
             select table_name, string_agg('"' || column_name || '"', ', ') from duckdb_columns()
-            where database_name = 'warehouse' and table_name not in ('alembic_version', 'owned_objects') group by all""").fetchall()
+            semi join duckdb_tables() using (table_oid, database_name)
+            where database_name = 'warehouse' and table_name not in ('alembic_version', 'owned_objects')
+            group by all""").fetchall()
         for table, columns in tables:
             db.execute(f"insert into {table} ({columns}) select {columns} from source.{table}")
         db.execute("create table mine as select 7 as n; create view my_view as select count(*) from loads")
@@ -85,9 +87,8 @@ def test_a_warehouse_at_any_revision_migrates_whole(cohorts, tmp_path, revision)
 def test_migrate_derives_genes_and_summaries_from_older_rules_again(warehouse, put):
     warehouse.ingest(put("a", 3))
     with duckdb.connect(warehouse.path) as db:
-        db.execute(
-            "update loads set rules_version = 0; update gene_pairs set v_gene = 'old'; update vj_summaries set v_gene = 'old'"
-        )
+        db.execute("update loads set rules_version = 0")
+        db.execute("update gene_pairs set v_gene = 'old'; update vj_summaries set v_gene = 'old'")
     assert run("migrate").exit_code == 0
     assert query(warehouse, "select v_gene from vj_tallies union all select v_gene from clones") == [("TRBV20-1",)] * 2
     assert "already" in run("migrate").stdout

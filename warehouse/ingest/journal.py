@@ -8,12 +8,13 @@ from pathlib import Path
 from airrhouse.errors import InputError
 from airrhouse.loaders.facts import ONE_PER_ROW
 from airrhouse.loaders.folders import Listing
-from airrhouse.loaders.sources import is_archive
-from airrhouse.warehouse.ingest.catalog import LOADED, REMOVED, SKIPPED, Catalog, Load
+from airrhouse.loaders.sources import DATAFRAMES, is_archive
+from airrhouse.warehouse.ingest.catalog import LOADED, REFUSED, REMOVED, SKIPPED, WAITING, Catalog, Load
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.matching import Matching
 from airrhouse.warehouse.ingest.metadata import Metadata
 from airrhouse.warehouse.ingest.planning import Planner, Verdict
+from airrhouse.warehouse.ingest.reading import is_gone
 from airrhouse.warehouse.ingest.report import MOVED, UNCHANGED, FileOutcome, IngestReport
 from airrhouse.warehouse.storage.statements import Connection
 
@@ -42,7 +43,9 @@ class Journal:
                 seen = self._catalog.seen.get(path)
                 outcome.is_new = not seen or (seen.status, seen.reason) != (verdict.status, verdict.reason)
                 # Leaving out a file that is stored changes nothing about it.
-                if not (load and seen and seen.status in (LOADED, REMOVED) and verdict.status == SKIPPED):
+                is_left_out = load and seen and seen.status in (LOADED, REMOVED) and verdict.status == SKIPPED
+                # A DataFrame that was refused will not be there for a later run to try.
+                if not (is_left_out or path.startswith(DATAFRAMES)):
                     self._catalog.record(path, verdict.status, verdict.reason, verdict.stamp)
             if verdict.job:
                 self._matching.meet(verdict.job, is_stored)
@@ -129,6 +132,21 @@ class Journal:
                 is_in_scope = any(map(Path(path).is_relative_to, listing.walked)) or bool(job.listing_rows)
                 self._matching.meet(job, is_stored=is_in_scope and job.would_load_the_same(self._catalog))
         self.note(list(self._matching.unmatched(list(planner.sheets.values()))))
+        for path in sorted((earlier & self._catalog.seen.keys()) - self._outcomes.keys()):
+            self._close_if_gone(path)
+
+    def _close_if_gone(self, path: str) -> None:
+        """A file that was refused or waiting needs no more attention once it is gone."""
+        catalog, seen = self._catalog, self._catalog.seen[path]
+        is_out_of_reach = any(str(folder) in self._outcomes for folder in Path(path).parents)
+        if seen.status not in (REFUSED, WAITING) or is_out_of_reach or not is_gone(path, seen.stamp or "0"):
+            return
+        if load := catalog.by_path.get(path):
+            catalog.record(path, LOADED if load.sample_keys else REMOVED, None, load.stamp)
+        elif seen.stamp:
+            catalog.record(path, SKIPPED, f"it is gone, and was never loaded: {seen.reason}")
+        else:
+            catalog.forget(path)
 
     def apply_metadata(self) -> None:
         self._matching.apply()
