@@ -1,5 +1,7 @@
 """Seeded AIRR cohorts for the benchmarks."""
 
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,13 +31,20 @@ SHAPES = {
 
 
 def cohort(work: Path, shape: Shape, seed: int = 0) -> Path:
-    """Return the folder of a cohort, writing it if an earlier run has not."""
-    folder = work / f"{shape.files}x{shape.rows}{'-wide' * shape.has_sequences}-seed{seed}"
+    def write(folder: Path) -> None:
+        for number in range(shape.files):
+            _write_sample(folder / f"S{number:05}.tsv", shape, np.random.default_rng([seed, number]))
+
+    return written_once(work / f"{shape.files}x{shape.rows}{'-wide' * shape.has_sequences}-seed{seed}", write)
+
+
+def written_once(folder: Path, write: Callable[[Path], None]) -> Path:
+    """Return a folder of inputs, filling it if an earlier run has not."""
     if not folder.exists():
         draft = folder.with_name(f"{folder.name}.partial")
-        draft.mkdir(parents=True, exist_ok=True)
-        for number in range(shape.files):
-            _write_sample(draft / f"S{number:05}.tsv", shape, np.random.default_rng([seed, number]))
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        write(draft)
         draft.rename(folder)
     return folder
 
