@@ -46,7 +46,8 @@ def _write_gzipped(source: Path, folder: Path) -> None:
 
 def _write_archives(source: Path, folder: Path) -> None:
     for file in sorted(source.iterdir())[:12]:
-        write_imgt(arrow_csv.read_csv(file, parse_options=_TABS), folder / f"{file.stem}.txz")
+        rows = arrow_csv.read_csv(file, parse_options=_TABS).drop_columns("sequence_id")
+        write_imgt(rows, folder / f"{file.stem}.txz")
 
 
 def _unpack(source: Path, folder: Path) -> None:
