@@ -35,6 +35,18 @@ def upgrade() -> None:
         sa.Column("is_stale", sa.Boolean()),
     )
     op.create_table(
+        "analysis_profiles",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("alpha", sa.Double()),
+        sa.Column("diversity", sa.Double()),
+        sa.Column("evenness", sa.Double()),
+        sa.Column("diversity_low", sa.Double()),
+        sa.Column("diversity_high", sa.Double()),
+    )
+    op.create_table(
         "analysis_samples",
         sa.Column("analysis", sa.String()),
         sa.Column("study_id", sa.String()),
@@ -100,10 +112,87 @@ def upgrade() -> None:
         sa.Column("formats", sa.ARRAY(sa.String())),
     )
     op.create_table(
+        "classification_baselines",
+        sa.Column("analysis", sa.String()),
+        sa.Column("index_name", sa.String()),
+        sa.Column("alpha", sa.Double()),
+        sa.Column("balanced_accuracy", sa.Double()),
+        sa.Column("sensitivity", sa.Double()),
+        sa.Column("specificity", sa.Double()),
+    )
+    op.create_table(
+        "classification_features",
+        sa.Column("analysis", sa.String()),
+        sa.Column("feature", sa.String()),
+        sa.Column("alpha", sa.Double()),
+        sa.Column("weight", sa.Double()),
+        sa.Column("selected_share", sa.Double()),
+        sa.Column("feature_mean", sa.Double()),
+        sa.Column("feature_scale", sa.Double()),
+    )
+    op.create_table(
+        "classification_permutations",
+        sa.Column("analysis", sa.String()),
+        sa.Column("permutation", sa.Integer()),
+        sa.Column("balanced_accuracy", sa.Double()),
+    )
+    op.create_table(
+        "classification_predictions",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("fold", sa.Integer()),
+        sa.Column("actual", sa.String()),
+        sa.Column("predicted", sa.String()),
+        sa.Column("score", sa.Double()),
+        sa.Column("is_correct", sa.Boolean()),
+    )
+    op.create_table(
+        "classifications",
+        sa.Column("analysis", sa.String()),
+        sa.Column("label", sa.String()),
+        sa.Column("case_label", sa.String()),
+        sa.Column("control_label", sa.String()),
+        sa.Column("model", sa.String()),
+        sa.Column("feature_set", sa.String()),
+        sa.Column("balanced_accuracy", sa.Double()),
+        sa.Column("sensitivity", sa.Double()),
+        sa.Column("specificity", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("permutations", sa.BigInteger()),
+        sa.Column("shuffled_accuracy", sa.Double()),
+        sa.Column("case_count", sa.BigInteger()),
+        sa.Column("control_count", sa.BigInteger()),
+        sa.Column("subject_count", sa.BigInteger()),
+        sa.Column("fold_count", sa.BigInteger()),
+        sa.Column("cost", sa.Double()),
+        sa.Column("epsilon", sa.Double()),
+        sa.Column("intercept", sa.Double()),
+        sa.Column("count_unit", sa.String()),
+        sa.Column("coverage", sa.Double()),
+    )
+    op.create_table(
         "clone_spectra",
         sa.Column("repertoire_key", sa.Integer()),
         sa.Column("clone_size", sa.BigInteger()),
         sa.Column("clone_count", sa.BigInteger()),
+    )
+    op.create_table(
+        "cluster_cophenetics",
+        sa.Column("analysis", sa.String()),
+        sa.Column("alpha_count", sa.Integer()),
+        sa.Column("highest_alpha", sa.Double()),
+        sa.Column("cophenetic_correlation", sa.Double()),
+    )
+    op.create_table(
+        "cluster_merges",
+        sa.Column("analysis", sa.String()),
+        sa.Column("node", sa.Integer()),
+        sa.Column("left_node", sa.Integer()),
+        sa.Column("right_node", sa.Integer()),
+        sa.Column("height", sa.Double()),
+        sa.Column("sample_count", sa.Integer()),
     )
     op.create_table(
         "corrected_features",
@@ -368,6 +457,77 @@ def upgrade() -> None:
         sa.Column("productive", sa.Boolean()),
         sa.Column("abundance", sa.BigInteger()),
         sa.Column("not_counted_reason", sa.String()),
+    )
+    op.create_table(
+        "predictions",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("predicted", sa.String()),
+        sa.Column("score", sa.Double()),
+        sa.Column("is_new", sa.Boolean()),
+    )
+    op.create_table(
+        "profile_clusters",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("cluster", sa.Integer()),
+        sa.Column("node", sa.Integer()),
+    )
+    op.create_table(
+        "profile_crossings",
+        sa.Column("analysis", sa.String()),
+        sa.Column("first_study_id", sa.String()),
+        sa.Column("first_sample_id", sa.String()),
+        sa.Column("second_study_id", sa.String()),
+        sa.Column("second_sample_id", sa.String()),
+        sa.Column("profile_crossing_count", sa.Integer()),
+        sa.Column("crossing_alpha", sa.Double()),
+        sa.Column("is_first_higher_before", sa.Boolean()),
+        sa.Column("cumulative_crossing_count", sa.Integer()),
+        sa.Column("crossing_rank", sa.Double()),
+    )
+    op.create_table(
+        "profile_depths",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("depth_share", sa.Double()),
+        sa.Column("alpha", sa.Double()),
+        sa.Column("diversity", sa.Double()),
+        sa.Column("evenness", sa.Double()),
+    )
+    op.create_table(
+        "profile_robustness",
+        sa.Column("analysis", sa.String()),
+        sa.Column("feature_set", sa.String()),
+        sa.Column("depth_share", sa.Double()),
+        sa.Column("relative_change", sa.Double()),
+        sa.Column("mean_distance", sa.Double()),
+        sa.Column("crossing_share", sa.Double()),
+        sa.Column("crossing_agreement", sa.Double()),
+        sa.Column("cophenetic_correlation", sa.Double()),
+        sa.Column("adjusted_rand_index", sa.Double()),
+    )
+    op.create_table(
+        "profile_samples",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("count_unit", sa.String()),
+        sa.Column("abundance", sa.BigInteger()),
+        sa.Column("clone_count", sa.BigInteger()),
+        sa.Column("compared_depth", sa.Double()),
+        sa.Column("coverage", sa.Double()),
+        sa.Column("chao1", sa.Double()),
+        sa.Column("zipf_exponent", sa.Double()),
+        sa.Column("zipf_intercept", sa.Double()),
+        sa.Column("zipf_r_squared", sa.Double()),
     )
     op.create_table(
         "projection_neighbours",
