@@ -7,7 +7,7 @@ from pathlib import Path
 from airrhouse.errors import AirrhouseError
 from airrhouse.terminal.commands import app
 from airrhouse.terminal.printing import show
-from airrhouse.warehouse.simulation.demo import PLANTED_GENES, write_demo_cohort
+from airrhouse.warehouse.simulation.demo import PLANTED_GENES, write_demo_cohort, write_later_arrivals
 
 _DIVERSITY_BY_GROUP = (
     'select study_id, "group", round(avg(diversity)) as simpson_diversity from diversity_profiles '
@@ -33,16 +33,17 @@ def run_demo(db: Path | None) -> None:
             f"Cannot make {folder}: {error.strerror}. Run the demo in a folder you can write to."
         ) from None
     write_demo_cohort(folder / "studies")
+    write_later_arrivals(folder / "later")
     show(
         [
-            f"Simulated three studies in {folder}/studies: two as AIRR files and one as IMGT archives.",
+            f"Simulated six studies in {folder}/studies: five as AIRR files and one as IMGT archives.",
             f"Each has its own primer bias. Cases have larger clones, and use {', '.join(PLANTED_GENES)} more.",
         ]
     )
     for arguments in (
         ["ingest", str(folder / "studies")],
         ["sql", _DIVERSITY_BY_GROUP],
-        ["fingerprint", "demo", "--clusters", "3"],
+        ["fingerprint", "demo", "--clusters", "6"],
     ):
         show(["", f"$ {_command_line(arguments, db)}"])
         if exit_code := app([*arguments, "--db", str(db)], standalone_mode=False):

@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from airrhouse.terminal.commands import command
+from airrhouse.terminal.printing import show
+from airrhouse.warehouse import Warehouse
+from airrhouse.warehouse.options.simulate import SimulateOptions
 
 
 @command("airrhouse demo")
@@ -17,3 +20,12 @@ def demo(
     from airrhouse.terminal.demo import run_demo
 
     run_demo(db or (Path(context.obj) if context.obj else None))
+
+
+@command("airrhouse simulate trial --studies 4 --batch-effect 0.4 --gene IGHV1-3", SimulateOptions)
+def simulate(
+    options: SimulateOptions,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder to write in.")],
+) -> None:
+    """Write Zipf-Mandelbrot repertoires as files, with sample sheets and any planted effects. Nothing is loaded."""
+    show(Warehouse().simulate(folder, **vars(options)).notes)

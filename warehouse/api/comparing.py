@@ -1,7 +1,24 @@
-"""Commands that compare studies."""
+"""Commands that compare studies, check them, or simulate them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from airrhouse.warehouse.api.analysing import Analysing
+from airrhouse.warehouse.api.base import PathLike
+from airrhouse.warehouse.options.simulate import SimulateOptions
+
+if TYPE_CHECKING:
+    from airrhouse.warehouse.result import Result
 
 
 class Comparing(Analysing):
-    pass
+    def simulate(self, folder: PathLike, **options: Any) -> Result:
+        """Write a simulated cohort's files in a new folder, and return one row per sample. Nothing is loaded."""
+        from airrhouse.warehouse.simulation.cohorts import planted_effects, simulate
+
+        stated = SimulateOptions.of(options)
+        samples = simulate(Path(folder).expanduser(), stated)
+        heading = f"Wrote {len(samples):,} samples in {folder}, with a folder and a sample sheet for each study."
+        return self._result({"samples": samples}, [heading, *planted_effects(stated)])

@@ -1,35 +1,71 @@
-"""The demo's cohort."""
+"""The demo's cohort, on which the manual's examples run."""
 
-import dataclasses
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from airrhouse.warehouse.simulation.files import write_airr, write_imgt
-from airrhouse.warehouse.simulation.repertoires import V_GENES, new_subject, rearrangements
-from airrhouse.warehouse.stats.zipf import draw_ranks
+from airrhouse.warehouse.options.simulate import SimulateOptions
+from airrhouse.warehouse.simulation.cohorts import Repertoire, Sample, plan_study, write_study
+from airrhouse.warehouse.simulation.files import write_airr
+from airrhouse.warehouse.simulation.repertoires import V_GENES, light_chains, rearrangements, with_maturation
 
 PLANTED_GENES = ("IGHV1-3", "IGHV2-5", "IGHV6-1")
-_STUDIES = {"north": ".tsv", "south": ".tsv", "west": ".txz"}
-_SUBJECTS_PER_ARM = 4
+STUDIES = ("north", "south", "west", "east", "coast", "valley")
+_IMGT_STUDY = "west"
+COHORT = SimulateOptions(
+    studies=len(STUDIES),
+    subjects=30,
+    depth=3000,
+    subject_spread=0.15,
+    gene=PLANTED_GENES,
+    expansion=8,
+    batch_effect=0.4,
+    depth_spread=0.15,
+)
+_VACCINATED = 4
+_RESPONDING_GENE = "IGHV3-7"
+# Day after vaccination -> the share of reads that responding clones have.
+_RESPONSE = {7: 0.3, 28: 0.08}
 
 
 def write_demo_cohort(folder: Path) -> None:
-    """Write three studies, each with its own primer bias. Cases have larger clones and use three V genes more."""
-    generator = np.random.default_rng(0)
-    planted = np.where(np.isin(list(V_GENES), PLANTED_GENES), 2.5, 1)
-    for study, ending in _STUDIES.items():
-        (folder / study).mkdir(parents=True)
-        primer_bias = generator.lognormal(0, 0.4, len(V_GENES))
-        sheet = ["file\tsample_id\tgroup\tage"]
-        for number in range(2 * _SUBJECTS_PER_ARM):
-            is_case, sample = number % 2 == 1, f"{study[0].upper()}{number + 1:02}"
-            subject = new_subject(generator)
-            subject = dataclasses.replace(subject, v_weights=subject.v_weights * primer_bias * planted**is_case)
-            reads = draw_ranks(0.7, 0.02 if is_case else 0.002, int(generator.integers(4000, 8000)), generator)
-            rows = rearrangements(subject, *np.unique(reads, return_counts=True), unproductive_share=0.08)
-            (write_imgt if ending == ".txz" else write_airr)(rows, folder / study / f"{sample}{ending}")
-            sheet.append(
-                f"{sample}{ending}\t{sample}\t{'case' if is_case else 'control'}\t{generator.integers(20, 80)}"
-            )
-        (folder / study / "samples.tsv").write_text("\n".join(sheet) + "\n")
+    """Write six studies, each with its own primer bias. Cases have larger clones and use three V genes more."""
+    for number, study in enumerate(STUDIES):
+        samples = _at_day_zero(plan_study(COHORT, number, study[0].upper()))
+        if number == 0:
+            samples += [_follow_up(sample, day) for sample in samples[:_VACCINATED] for day in _RESPONSE]
+        write_study(folder / study, samples, "imgt" if study == _IMGT_STUDY else "airr")
+
+
+def write_later_arrivals(folder: Path) -> None:
+    """Write what the demo does not load: a seventh study, and two samples of single cells with paired chains."""
+    samples = _at_day_zero(plan_study(replace(COHORT, subjects=8), len(STUDIES), "H"))
+    write_study(folder / "harbour", samples[:6])
+    (folder / "single_cell").mkdir()
+    for number, sample in enumerate(samples[6:], 1):
+        write_airr(_cells(sample, 400), folder / "single_cell" / f"SC{number}.tsv")
+
+
+def _at_day_zero(samples: list[Sample]) -> list[Sample]:
+    return [replace(sample, facts={**sample.facts, "day": 0}) for sample in samples]
+
+
+def _follow_up(sample: Sample, day: int) -> Sample:
+    """Return a later sample of the same subject, in which new clones have expanded."""
+    (resting,) = sample.repertoires
+    favoured = np.where(np.array(list(V_GENES)) == _RESPONDING_GENE, 30, 1)
+    responders = replace(resting.subject, seed=sample.seed, v_weights=resting.subject.v_weights * favoured)
+    response = Repertoire(responders, 0.6, 0.05, round(resting.reads * _RESPONSE[day]))
+    facts = {**sample.facts, "sample_id": f"{sample.facts['sample_id']}_d{day}", "day": day}
+    return Sample(facts, (replace(resting, reads=resting.reads - response.reads), response), sample.seed + day)
+
+
+def _cells(sample: Sample, count: int) -> pa.Table:
+    repertoire = replace(sample.repertoires[0], reads=count)
+    ranks, subject = np.repeat(*repertoire.draw(np.random.default_rng(sample.seed))), repertoire.subject
+    heavy = with_maturation(rearrangements(subject, ranks, np.ones(count, np.int64)), subject, ranks)
+    cell_ids = pa.array([f"cell{number + 1}" for number in range(count)])
+    chains = [each.append_column("cell_id", cell_ids) for each in (heavy, light_chains(subject, ranks))]
+    return pa.concat_tables(chains, promote_options="default").drop_columns("duplicate_count")

@@ -33,8 +33,11 @@ def write_imgt(rows: pa.Table, path: Path) -> None:
         f"{segment}-GENE and allele": pc.binary_join_element_wise("Homsap", rows[f"{segment.lower()}_call"], "F", " ")
         for segment in "VJD"
     }
+    summary = {"AA JUNCTION": rows["junction_aa"]}
+    if "v_identity" in rows.column_names:
+        summary["V-REGION identity %"] = (100 * rows["v_identity"].to_numpy()).round(2)
     tables = {
-        "1_Summary.txt": shared | {"AA JUNCTION": rows["junction_aa"]},
+        "1_Summary.txt": shared | summary,
         "3_Nt-sequences.txt": shared | {"JUNCTION": pc.ascii_lower(rows["junction"])},
     }
     with tarfile.open(path, "w:xz", preset=0) as archive:

@@ -1,4 +1,4 @@
-"""Simulated heavy-chain rearrangements. A clone is a function of its subject and rank, so samples share clones."""
+"""Simulated B cell rearrangements. A clone is a function of its subject and rank, so samples share clones."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,6 +31,9 @@ _J_STARTS = (
 )
 _CODONS = [a + b + c for a in "ACGT" for b in "ACGT" for c in "ACGT" if a + b + c not in ("TAA", "TAG", "TGA")]
 _LONGEST_INSERT = 12
+# Constant gene -> its share of clones, and the most that its V genes are mutated.
+_ISOTYPES = {"IGHM": (50, 0.03), "IGHD": (8, 0.01), "IGHG1": (24, 0.14), "IGHA1": (18, 0.16)}
+_LIGHT_V_GENES = {"IGKV1-5": 15, "IGKV1-39": 25, "IGKV3-11": 15, "IGKV3-15": 10, "IGKV3-20": 25, "IGKV4-1": 10}
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,35 @@ def rearrangements(
             "junction": junctions,
             "junction_aa": translate(junctions),
             "duplicate_count": counts,
+        }
+    )
+
+
+def with_maturation(rows: pa.Table, subject: Subject, ranks: NDArray[np.float64]) -> pa.Table:
+    """Add each clone's constant gene, and its identity with the germline, which is lower once it has switched."""
+    uniforms = _uniforms(subject.seed + 1, ranks, 2)
+    shares, most_mutated = np.array(list(_ISOTYPES.values())).T
+    isotype = _choose(shares, uniforms[:, 0])
+    identity = (1 - most_mutated[isotype] * uniforms[:, 1]).round(3)
+    rows = rows.append_column("c_call", pa.array(list(_ISOTYPES)).take(isotype))
+    return rows.append_column("v_identity", pa.array(identity))
+
+
+def light_chains(subject: Subject, ranks: NDArray[np.float64]) -> pa.Table:
+    """Return the kappa chain of each of a subject's clones."""
+    uniforms = _uniforms(subject.seed + 2, ranks, 6)
+    v = _choose(np.array(list(_LIGHT_V_GENES.values()), float), uniforms[:, 0])
+    inserts = np.array(_CODONS)[(uniforms[:, 2:] * len(_CODONS)).astype(np.intp)]
+    junctions = pa.array([f"TGTCAACAG{''.join(codons)}CCTCTCACTTTC" for codons in inserts])
+    return pa.table(
+        {
+            "productive": pa.repeat("T", len(ranks)),
+            "locus": pa.repeat("IGK", len(ranks)),
+            "v_call": pa.array([f"{gene}*01" for gene in _LIGHT_V_GENES]).take(v),
+            "j_call": [f"IGKJ{1 + int(5 * uniform)}*01" for uniform in uniforms[:, 1]],
+            "c_call": pa.repeat("IGKC", len(ranks)),
+            "junction": junctions,
+            "junction_aa": translate(junctions),
         }
     )
 
