@@ -9,8 +9,9 @@ import typer
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.terminal.commands import command
-from airrhouse.terminal.printing import say, show
+from airrhouse.terminal.printing import say, show, show_frame
 from airrhouse.warehouse import Warehouse
+from airrhouse.warehouse.options.analyses import GroupGenesOptions
 from airrhouse.warehouse.options.upkeep import AnnotateOptions, RemoveOptions, RenameOptions
 
 _MOST_NAMES_SHOWN = 20
@@ -48,6 +49,19 @@ def _confirm(samples: Sequence[object], analyses: Sequence[str]) -> None:
     say(f"{'Samples' if samples else 'Analyses'} to remove ({len(doomed):,}): {names}\nRemove them? [y/N]")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise AirrhouseError("Nothing was removed. Answer y, or pass --yes.")
+
+
+@command("airrhouse group-genes TRBV6-5 TRBV6-6", GroupGenesOptions, "group-genes")
+def group_genes(
+    warehouse: Warehouse,
+    options: GroupGenesOptions,
+    genes: Annotated[list[str] | None, typer.Argument(metavar="[GENE]...", help="Two or more, of one kind.")] = None,
+) -> None:
+    """Make analyses count genes as one, where a pipeline cannot tell them apart. Without genes, list the groups."""
+    groups = warehouse.group_genes(genes or (), **vars(options))
+    show(groups.notes)
+    if not genes:
+        show_frame(groups.drop(columns="gene").drop_duplicates())
 
 
 @command("airrhouse refresh")

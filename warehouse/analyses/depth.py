@@ -30,8 +30,9 @@ def common_depth(
     selection.require(1, "A common depth")
     depth_of = np.asarray(depths, np.int64)
     if stated is not None:
-        selection.leave_out(depth_of < stated, f"it has under {stated:,} {unit}, the depth that --depth sets")
-        selection.notes.append(f"Samples are compared at {stated:,} {unit}, as --depth sets.")
+        source = selection.depth_set_by
+        selection.leave_out(depth_of < stated, f"it has under {stated:,} {unit}, the depth that {source} sets")
+        selection.notes.append(f"Samples are compared at {stated:,} {unit}, as {source} sets.")
         return stated
     median = float(np.median(depth_of))
     is_shallow = depth_of < min(median / 10, cap)

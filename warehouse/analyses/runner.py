@@ -14,7 +14,7 @@ from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
 from airrhouse.warehouse.parallel import on_threads
 from airrhouse.warehouse.storage.guarded import lock_settings
-from airrhouse.warehouse.storage.inputs import OUTDATED, mark_outdated
+from airrhouse.warehouse.storage.inputs import OUTDATED
 from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
 from airrhouse.warehouse.storage.store import Store
 from airrhouse.warehouse.storage.writing import publishing, write
@@ -60,7 +60,6 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         insert(db, "analyses", [record])
         for table, rows in {**findings.tables, "analysis_samples": selection.roster()}.items():
             insert(db, table, rows.assign(analysis=name))
-        mark_outdated(db)
     heading = f"Stored {options.kind} {name}: {len(selection):,} samples, {selection.locus}."
     return Analysis(name, options.kind, findings, [heading, *notes])
 

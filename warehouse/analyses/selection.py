@@ -39,6 +39,8 @@ class Selection:
         self.db, self.spread, self._seed = db, spread, options.seed
         self.notes: list[str] = []
         self.inputs = Inputs()
+        # What messages give as the source of a stated depth.
+        self.depth_set_by = "--depth"
         self._left_out: dict[Ids, str] = {}
         self._pooled_into: dict[Ids, Ids] = {}
         self._mixed_columns: dict[str, set[int]] = {}
@@ -197,8 +199,7 @@ class Selection:
         for (study, sample), reason in self._left_out.items():
             by_reason[reason].append(f"{study}/{sample}")
         return [
-            f"Left out, because {reason}: {', '.join(names[:10])}"
-            + (f" and {len(names) - 10:,} more (see analysis_samples)." if len(names) > 10 else ".")
+            f"Left out, because {reason}: {some_of(names)}{' (see analysis_samples)' * (len(names) > 10)}."
             for reason, names in by_reason.items()
         ]
 
@@ -211,6 +212,10 @@ class Selection:
             for ids, reason in sorted(reasons.items())
         ]
         return pd.DataFrame(rows, columns=[*KEY, "is_included", "reason", "pool_study_id", "pool_sample_id"])
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
 
 
 def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:

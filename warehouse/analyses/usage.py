@@ -14,10 +14,10 @@ from airrhouse.warehouse.options.analyses import Genes
 from airrhouse.warehouse.stats.draws import draw_without_replacement
 
 FeatureSet = Literal["vj_usage", "v_usage", "j_usage", "cdr3_length", "cdr3_charge"]
-_GENE_COLUMNS = {"vj_usage": ["v_gene", "j_gene"], "v_usage": ["v_gene"], "j_usage": ["j_gene"]}
+GENE_COLUMNS = {"vj_usage": ["v_gene", "j_gene"], "v_usage": ["v_gene"], "j_usage": ["j_gene"]}
 # The CDR3 is the junction less its two conserved residues. Histidine counts as neutral, as it mostly is at pH 7.
 CDR3 = "junction_aa[2:-2]"
-_CDR3_MEASURES = {
+CDR3_MEASURES = {
     "cdr3_length": ("length {}", f"length({CDR3})"),
     "cdr3_charge": ("charge {:+}", f"length(translate({CDR3}, 'DE', '')) - length(translate({CDR3}, 'KR', ''))"),
 }
@@ -33,10 +33,10 @@ class Usage:
 
 def count_usage(selection: Selection, feature_set: FeatureSet, genes: Genes) -> Usage:
     """Count each sample's clones, leaving out samples with none to count. Only the CDR3 sets read rows."""
-    if feature_set in _GENE_COLUMNS:
-        usage = _gene_usage(selection, _GENE_COLUMNS[feature_set], genes)
+    if feature_set in GENE_COLUMNS:
+        usage = _gene_usage(selection, GENE_COLUMNS[feature_set], genes)
     else:
-        usage = _cdr3_usage(selection, *_CDR3_MEASURES[feature_set])
+        usage = _cdr3_usage(selection, *CDR3_MEASURES[feature_set])
     is_empty = ~usage.counts.any(axis=1)
     needed = {"v_usage": "a V gene", "j_usage": "a J gene"}.get(feature_set, "both a V and a J gene")
     selection.leave_out(is_empty, f"none of its clones has {needed}")

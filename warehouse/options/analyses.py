@@ -41,6 +41,12 @@ class GeneOptions(AnalysisOptions):
     genes: Genes = option("group", GENES_HELP)  # noqa: RUF009
 
 
+@dataclass(frozen=True, kw_only=True)
+class GroupGenesOptions(Options):
+    species: str | None = option(None, "Whose genes they are. By default the stored samples' one species.", "NAME")
+    remove: bool = option(False, "Undo the groups that were added with any of these genes.")
+
+
 @cache
 def analysis_kinds() -> dict[str, type[AnalysisOptions]]:
     modules = [

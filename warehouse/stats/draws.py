@@ -21,3 +21,15 @@ def draw_without_replacement(
     else:
         draws[:, present] = generator.multivariate_hypergeometric(counts[present], depth, replicates)
     return draws
+
+
+def log_z_scores(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Return Sevy's transform of each row: 10 to the power of the Z-score of log10 counts, with 0.01 for a zero.
+
+    >>> log_z_scores(np.array([[0, 100]])).round(6).tolist()
+    [[0.1, 10.0]]
+    """
+    logs = np.log10(np.maximum(counts, 0.01))
+    spread = np.where(np.ptp(logs, axis=1, keepdims=True) > 0, logs.std(axis=1, keepdims=True), 1)
+    scores: NDArray[np.float64] = 10 ** ((logs - logs.mean(axis=1, keepdims=True)) / spread)
+    return scores

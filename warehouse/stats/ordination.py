@@ -21,6 +21,8 @@ class Components:
 def principal_components(features: Matrix, most: int) -> Components:
     """Return centred, unscaled PCA, without the components that hold only rounding error."""
     rows, columns = features.shape
+    if not any(np.abs(row - features[0]).max() > 1e-12 for row in features):
+        return Components(np.empty((rows, 0)), np.empty((0, columns)), np.empty(0), features[0])
     # Both solvers are exact; scikit-learn's default can pick a randomised one.
     pca = PCA(min(most, rows, columns), svd_solver="covariance_eigh" if rows > columns else "full")
     scores = pca.fit_transform(features)

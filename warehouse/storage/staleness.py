@@ -3,6 +3,7 @@
 import duckdb
 
 from airrhouse.warehouse.storage.guarded import selected_samples
+from airrhouse.warehouse.storage.inputs import mark_outdated
 from airrhouse.warehouse.storage.statements import Connection, value
 
 
@@ -15,7 +16,9 @@ def selection_version(db: Connection, where: str | None) -> str:
 
 
 def recompute_staleness(db: Connection) -> None:
-    for (where,) in db.execute("select distinct selection from analyses").fetchall():
+    if selections := db.execute("select distinct selection from analyses").fetchall():
+        mark_outdated(db)
+    for (where,) in selections:
         try:
             version = selection_version(db, where)
         except duckdb.Error:
