@@ -63,6 +63,7 @@ def compare(
     if design:
         tests = [_test(selection, options, design, name, values) for name, (values, _) in measures.items()]
         tables["fingerprint_tests"] = pd.concat(tests, ignore_index=True)
+        selection.notes.append("Report the permutation p. Mann-Whitney takes distances as independent; they are not.")
     return tables
 
 
@@ -155,7 +156,10 @@ def _test(
 
 
 def _mann_whitney(within: Matrix, between: Matrix) -> float:
-    return float(mannwhitneyu(within, between).pvalue) if len(within) and len(between) else np.nan
+    """Use the normal approximation, as Sevy et al. did: their p of 0.009 is 0.0025 by the exact distribution."""
+    if not (len(within) and len(between)):
+        return np.nan
+    return float(mannwhitneyu(within, between, method="asymptotic").pvalue)
 
 
 def _describe(tests: pd.DataFrame, measure: str, column: str) -> list[str]:
@@ -165,6 +169,6 @@ def _describe(tests: pd.DataFrame, measure: str, column: str) -> list[str]:
     line = "{within_distance:.3g} within, {between_distance:.3g} between, permutation p = {p_value:.2g}"
     notes = [f"{measure} by {column}: {line.format_map(overall)}."]
     if len(groups) <= _MOST_GROUPS_PRINTED:
-        detail = f"  {{group_value}}: {line} (Mann-Whitney, too optimistic: {{mann_whitney_p:.2g}})."
+        detail = f"  {{group_value}}: {line} (Mann-Whitney {{mann_whitney_p:.2g}})."
         notes += [detail.format_map(group) for group in groups if not np.isnan(group["p_value"])]
     return notes

@@ -87,7 +87,7 @@ def _features(selection: Selection, onto: str, recipe: FingerprintOptions) -> Fe
 
 
 def _scores(selection: Selection, onto: str, features: Features, noun: str) -> NDArray[np.float64]:
-    """A feature that the stored samples lack has a mean and a weight of zero, so dropping it after the draw is exact."""
+    """A feature that the stored samples lack would have no weight, so dropping it after the draw is exact."""
     query = "select * from fingerprint_loadings where analysis = ? and component <= 3"
     loadings = selection.db.execute(query, [onto]).df()
     weights = loadings.pivot(index="feature", columns="component", values="loading")
