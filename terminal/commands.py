@@ -31,6 +31,7 @@ class WarehouseOptions(Options):
     threads: int | None = option(None, "The most cores to use. By default all that this job may use.", "N", 1)
     memory_limit: str | None = option(None, "Spill to disk beyond this much memory, such as 4GB.", "SIZE")
     always_copy: bool = option(False, "Never write in place, so that other clients can always open the file.")
+    scheduler: str | None = option(None, "Read files and run permutations on this Dask scheduler's workers.", "ADDRESS")
 
 
 def _parameters(options: type[Options]) -> list[inspect.Parameter]:

@@ -17,8 +17,9 @@ class _WithoutPandas:
 
 
 def prepare_process(arguments: list[str]) -> None:
-    # Stop quietly when the reader of a pipe does, as `head` will.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # Stop quietly when the reader of a pipe does, as `head` will. A worker's closed socket must not do the same.
+    if not any(each.startswith("--scheduler") for each in arguments):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # Imports make many objects and no garbage. Collecting among them, as they load and at exit, costs 0.3 s.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

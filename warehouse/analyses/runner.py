@@ -12,7 +12,7 @@ from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.identical import leave_out_identical
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
-from airrhouse.warehouse.parallel import on_threads
+from airrhouse.warehouse.parallel import Spread, spreading
 from airrhouse.warehouse.storage.guarded import lock_settings
 from airrhouse.warehouse.storage.inputs import OUTDATED
 from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
@@ -36,7 +36,8 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         lock_settings(db)
         method = importlib.import_module(f"{__package__}.{options.kind}")
         # A method that builds on a stored analysis may take over its options, such as its locus.
-        selection = _select(db, method.selecting(db, options) if hasattr(method, "selecting") else options)
+        selecting = method.selecting(db, options) if hasattr(method, "selecting") else options
+        selection = _select(db, selecting, spreading(store))
         findings: Findings = method.run(selection, options)
     notes = [*selection.notes, *selection.left_out_notes()]
     record = {
@@ -64,8 +65,8 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
     return Analysis(name, options.kind, findings, [heading, *notes])
 
 
-def _select(db: Connection, options: AnalysisOptions) -> Selection:
-    selection = Selection(db, options, on_threads(value(db, "select current_setting('threads')")))
+def _select(db: Connection, options: AnalysisOptions, spread: Spread) -> Selection:
+    selection = Selection(db, options, spread)
     # Whole samples are compared, since two small subsets of rows can be the same by chance.
     labels = {name: selection.column(name) for name in options.label_columns}
     leave_out_identical(selection, pd.DataFrame(labels) if labels else None)

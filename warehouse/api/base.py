@@ -25,12 +25,13 @@ class Base:
         threads: int | None = None,
         memory_limit: str | None = None,
         always_copy: bool = False,
+        scheduler: str | None = None,
         notify: Callable[[str], None] = lambda message: None,
     ) -> None:
         """Point at ``path``, else at ``AIRRHOUSE_DB``, else at airrhouse.duckdb. Only ``ingest`` creates the file."""
         # Resolving a link lets the write path replace the file that it points to.
         self.path = Path(path or os.environ.get("AIRRHOUSE_DB") or DEFAULT_PATH).expanduser().resolve()
-        self._settings = wait, threads, memory_limit, always_copy, notify
+        self._settings = wait, threads, memory_limit, always_copy, notify, scheduler
 
     @cached_property
     def store(self) -> Store:

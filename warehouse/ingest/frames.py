@@ -12,6 +12,7 @@ from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.loaders.folders import Listing
 from airrhouse.loaders.format import SAMPLE_FIELDS, Header
 from airrhouse.loaders.sources import DATAFRAMES, Source, stamp_of
+from airrhouse.warehouse.ingest.reading import Files
 from airrhouse.warehouse.ingest.report import IngestReport
 from airrhouse.warehouse.ingest.run import ingest_listing
 from airrhouse.warehouse.options.ingest import IngestOptions
@@ -36,4 +37,4 @@ def ingest_frame(store: Store, frame: Any, options: IngestOptions) -> IngestRepo
         # Its content is part of its path, so another frame never replaces the sample without replace=True.
         ids = (text.replace("/", "_") for text in (options.study, options.sample or "frame"))
         source = replace(source, path=Path(DATAFRAMES, source.checksum(), "/".join(ids) + ".parquet"))
-        return ingest_listing(store, lambda: Listing([source]), [str(source.path)], options)
+        return ingest_listing(store, lambda: Listing([source]), [str(source.path)], options, Files())

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from airrhouse.loaders.counting import Batch
 from airrhouse.warehouse.storage.statements import Connection, insert
 
 Pair = tuple[str | None, str | None]
@@ -23,6 +24,12 @@ class GenePairs:
     def keys_for(self, pairs: Sequence[Pair]) -> NDArray[np.int32]:
         with self._allocating:
             return np.array([self._keys.setdefault(pair, len(self._keys)) for pair in pairs], np.int32)
+
+    def keys_in(self, batch: Batch) -> NDArray[np.int32]:
+        return self.keys_for(batch.gene_pairs.values).take(batch.gene_pairs.codes)
+
+    def in_order(self) -> list[Pair]:
+        return list(self._keys)
 
     def publish(self, db: Connection) -> None:
         added = list(self._keys.items())[self._published :]

@@ -1,6 +1,8 @@
 """Write a catalog's changes, with the summaries that follow from them."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
+
+import pyarrow as pa
 
 from airrhouse.warehouse.ingest.catalog import Catalog, Changes, Load
 from airrhouse.warehouse.ingest.metadata import Metadata
@@ -8,11 +10,13 @@ from airrhouse.warehouse.ingest.summaries import count_each_cell_once, delete_su
 from airrhouse.warehouse.storage.statements import Connection, among, delete_matching, insert, tables_with, value
 from airrhouse.warehouse.storage.writing import ROW_TABLES
 
+# Each load id that rows were written under, admitted or not, with its clone sizes if they are known.
+Staged = Mapping[int, pa.Table | None]
 _SPECIES_BASES = ("stated", "the file", "gene names", "not determined")
 
 
-def publish_catalog(db: Connection, catalog: Catalog, metadata: Metadata, staged: Collection[int] = ()) -> None:
-    """Call inside ``publishing``. ``staged`` are the load ids that rows were written under, admitted or not."""
+def publish_catalog(db: Connection, catalog: Catalog, metadata: Metadata, staged: Staged) -> None:
+    """Call inside ``publishing``."""
     changes, catalog.changes = catalog.changes, Changes()
     gone = changes.retired | (set(staged) - catalog.loads.keys())
     for table in (*ROW_TABLES, "rejected_rows"):
@@ -37,8 +41,21 @@ def publish_catalog(db: Connection, catalog: Catalog, metadata: Metadata, staged
             metadata.forget(key)
         db.execute(f"delete from sample_records where {among('sample_key', changes.samples)}")
         insert(db, "sample_records", [_sample_record(catalog, key) for key in sorted(remaining)])
-        derive_summaries(db, remaining)
+        derive_summaries(db, remaining, _whole_sizes(catalog, staged))
     metadata.publish(db)
+
+
+def _whole_sizes(catalog: Catalog, staged: Staged) -> pa.Table | None:
+    """Keep the clone sizes of files that share no sample: a clone can span the files of one."""
+    whole = [
+        sizes
+        for load_id, sizes in staged.items()
+        if sizes is not None
+        and (load := catalog.loads.get(load_id))
+        and len(load.sample_keys) == len(load.parts)
+        and all(len(catalog.by_sample[key]) == 1 for key in load.sample_keys)
+    ]
+    return pa.concat_tables(whole) if whole else None
 
 
 def _write_loads(db: Connection, loads: list[Load], outdated: set[int]) -> None:

@@ -2,22 +2,39 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from airrhouse.errors import InputError, NotRepertoireError
 from airrhouse.loaders.archives import unpack
+from airrhouse.loaders.folders import Listing
 from airrhouse.loaders.formats import imgt
 from airrhouse.loaders.options import ReadOptions
-from airrhouse.loaders.reading import Reading, Sink, read_source
+from airrhouse.loaders.reading import Reading, read_source
 from airrhouse.loaders.sources import DATAFRAMES, Source, is_archive, stamp_size
 from airrhouse.warehouse.ingest.catalog import REFUSED, SKIPPED, WAITING, Catalog
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.planning import Planner, Verdict, judged_stamp
 from airrhouse.warehouse.ingest.staging import LoadSink, Stage
 
-ReadSource = Callable[[Source, ReadOptions, Sink], Reading]
+
+class Files:
+    """Does the work on files' bytes, on this machine."""
+
+    def at_once(self, threads: int) -> int:
+        return threads
+
+    def stop(self) -> None:
+        """Give up on work that is under way elsewhere."""
+
+    def unpack(self, archive: Source, folder: Path) -> Listing:
+        return unpack(archive, folder)
+
+    def checksum(self, source: Source) -> str:
+        return source.checksum()
+
+    def read(self, source: Source, options: ReadOptions, sink: LoadSink) -> Reading:
+        return read_source(source, options, sink)
 
 
 @dataclass
@@ -33,8 +50,8 @@ class Read:
 
 
 class Reader:
-    def __init__(self, planner: Planner, catalog: Catalog, scratch: Path, read: ReadSource = read_source) -> None:
-        self._planner, self._catalog, self._scratch, self._read_source = planner, catalog, scratch, read
+    def __init__(self, planner: Planner, catalog: Catalog, scratch: Path, files: Files) -> None:
+        self._planner, self._catalog, self._scratch, self._files = planner, catalog, scratch, files
         self._stored_sizes = {stamp_size(load.stamp) for load in catalog.loads.values()}
 
     def run(self, job: Job, stage: Stage | None) -> list[Read | Verdict]:
@@ -48,7 +65,7 @@ class Reader:
     def _run_archive(self, job: Job, stage: Stage | None) -> list[Read | Verdict]:
         archive, folder = job.source, Path(tempfile.mkdtemp(dir=self._scratch))
         try:
-            listing = unpack(archive, folder)
+            listing = self._files.unpack(archive, folder)
             results: list[Read | Verdict] = list(self._planner.read_sheets(listing)) if listing.sheets else []
             for member in listing.sources:
                 if member.path != archive.path and is_archive(member.path.name):
@@ -65,9 +82,8 @@ class Reader:
 
     def _run_one(self, job: Job, stage: Stage | None) -> Read | Verdict:
         try:
-            if stamp_size(job.source.stamp) in self._stored_sizes and self._is_stored(
-                job, known := job.source.checksum()
-            ):
+            has_a_stored_size = stamp_size(job.source.stamp) in self._stored_sizes
+            if has_a_stored_size and self._is_stored(job, known := self._files.checksum(job.source)):
                 return Read(job, known)
             return self._stage(job, stage)
         except InputError as error:
@@ -82,12 +98,12 @@ class Reader:
 
     def _stage(self, job: Job, stage: Stage | None) -> Read:
         sink = LoadSink(stage, self._catalog.new_load_id, lambda name: job.sample_key(name, self._catalog))
-        reading = self._read_source(job.source, job.settings, sink)
+        reading = self._files.read(job.source, job.settings, sink)
         informed = job.knowing(reading.loci or [None])
         # The sheet's rows for the samples that the file turned out to hold may say how to read it.
         if not informed.settings.reads_like(job.settings):
             sink.restart()
-            reading = self._read_source(job.source, informed.settings, sink)
+            reading = self._files.read(job.source, informed.settings, sink)
         for name in informed.names:
             informed.claim(name)
         sink.close()

@@ -4,15 +4,14 @@ import json
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.folders import Listing, find_sources
-from airrhouse.loaders.reading import read_source
 from airrhouse.loaders.sources import stamp_size
 from airrhouse.version import utc_now, version
 from airrhouse.warehouse.ingest.admission import Admission
@@ -24,13 +23,13 @@ from airrhouse.warehouse.ingest.kept import KeptColumns
 from airrhouse.warehouse.ingest.metadata import Metadata
 from airrhouse.warehouse.ingest.planning import Planner, Verdict
 from airrhouse.warehouse.ingest.publishing import publish_catalog
-from airrhouse.warehouse.ingest.reading import Read, Reader, ReadSource
+from airrhouse.warehouse.ingest.reading import Files, Read, Reader
 from airrhouse.warehouse.ingest.report import MOVED, IngestReport, add_tallies
 from airrhouse.warehouse.ingest.settings import stated_settings
 from airrhouse.warehouse.ingest.staging import Stage
 from airrhouse.warehouse.options.ingest import IngestOptions
 from airrhouse.warehouse.storage.locks import writers_turn
-from airrhouse.warehouse.storage.statements import Connection, insert, value
+from airrhouse.warehouse.storage.statements import Connection, insert
 from airrhouse.warehouse.storage.store import Store
 from airrhouse.warehouse.storage.writing import publishing
 from airrhouse.warehouse.upkeep.migrate import migrate
@@ -55,9 +54,22 @@ def ingest(
         raise AirrhouseError(f"Cannot read the sheet {options.samples}: there is no such file. Check --samples.")
     if not any(path.exists() for path in paths):
         raise AirrhouseError(f"Cannot load {', '.join(map(str, paths))}: there is no such file or folder.")
-    return ingest_listing(
-        store, lambda: find_sources(paths), [str(path.absolute()) for path in paths], options, progress
-    )
+    with _files(store, options) as files:
+        shown = [str(path.absolute()) for path in paths]
+        return ingest_listing(store, lambda: find_sources(paths), shown, options, files, progress)
+
+
+@contextmanager
+def _files(store: Store, options: IngestOptions) -> Iterator[Files]:
+    # A dry run writes nothing beside the warehouse, so it has no folder to share with workers.
+    if store.scheduler and not options.dry_run:
+        from airrhouse.warehouse.ingest.remote_files import RemoteFiles
+        from airrhouse.warehouse.workers import connected
+
+        with connected(store) as workers:
+            yield RemoteFiles(workers, store)
+    else:
+        yield Files()
 
 
 def ingest_listing(
@@ -65,8 +77,8 @@ def ingest_listing(
     find: Callable[[], Listing],
     paths: list[str],
     options: IngestOptions,
+    files: Files,
     progress: Progress | None = None,
-    read: ReadSource = read_source,
 ) -> IngestReport:
     """Load what ``find`` lists. It is called once it is this run's turn, so that it sees the files as they are then."""
     with ExitStack() as exits:
@@ -77,7 +89,7 @@ def ingest_listing(
             scratch = store.scratch
             if store.path.exists():
                 migrate(store)
-        return _Run(store, paths, options, find(), scratch, read, progress).run()
+        return _Run(store, paths, options, find(), scratch, files, progress).run()
 
 
 class _Run:
@@ -88,18 +100,17 @@ class _Run:
         options: IngestOptions,
         listing: Listing,
         scratch: Path,
-        read: ReadSource,
+        files: Files,
         progress: Progress | None,
     ) -> None:
         self._store, self._paths, self._options, self._listing = store, paths, options, listing
         self._started, self._progress = utc_now(), progress or (lambda done, total: None)
-        with store.read() if store.path.exists() else closing(store.new_session()) as session:
-            self._threads: int = value(session, "select current_setting('threads')")
-            db = session if store.path.exists() else None
+        self._files, self._threads = files, store.thread_count()
+        with store.read() if store.path.exists() else nullcontext() as db:
             self._catalog, self._metadata, self._kept = Catalog(db), Metadata(db), KeptColumns(db)
             self._pairs = GenePairs(db)
         self._planner = Planner(options, self._catalog, self._metadata, listing.walked)
-        self._reader = Reader(self._planner, self._catalog, scratch, read)
+        self._reader = Reader(self._planner, self._catalog, scratch, files)
         self._admission = Admission(self._catalog, self._metadata, self._kept, options.replace)
         self._journal = Journal(self._catalog, self._metadata, options.dry_run)
         self._pending: deque[Job] = deque()
@@ -166,7 +177,7 @@ class _Run:
         self._kept.prepare(db)
         with publishing(db):
             self._pairs.publish(db)
-            publish_catalog(db, self._catalog, self._metadata, stage.load_ids)
+            publish_catalog(db, self._catalog, self._metadata, stage.loads)
             self._kept.publish(db)
             _store_rejected_rows(db, [read for read in reads if read.load_id in loaded])
             add_tallies(db, loaded)
@@ -178,16 +189,13 @@ class _Run:
         deadline = time.monotonic() + max(PUBLISH_EVERY_SECONDS, 10 * size / _COPIED_BYTES_PER_SECOND)
         results: list[Read | Verdict] = []
         running: dict[Future[list[Read | Verdict]], Job] = {}
-        last = None
-        with ThreadPoolExecutor(self._threads) as readers:
+        last, at_once = None, self._files.at_once(self._threads)
+        with ThreadPoolExecutor(at_once) as readers:
             try:
                 while True:
-                    while self._pending and len(running) < 2 * self._threads:
-                        if (
-                            last
-                            and time.monotonic() > deadline
-                            and self._pending[0].likely_sample != last.likely_sample
-                        ):
+                    while self._pending and len(running) < at_once + self._threads:
+                        is_late = time.monotonic() > deadline
+                        if is_late and last and self._pending[0].likely_sample != last.likely_sample:
                             break
                         last = self._pending.popleft()
                         running[readers.submit(self._reader.run, last, stage)] = last
@@ -200,6 +208,7 @@ class _Run:
             except BaseException:
                 if stage:
                     stage.is_stopped = True
+                self._files.stop()
                 readers.shutdown(cancel_futures=True)
                 raise
 

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from airrhouse.loaders.counting import Batch
-from airrhouse.loaders.genes import LOCI
+from airrhouse.warehouse.ingest.clone_sizes import CloneSizes
 from airrhouse.warehouse.ingest.gene_pairs import GenePairs
 from airrhouse.warehouse.ingest.kept import KeptColumns, type_of_column, widest
-from airrhouse.warehouse.ingest.summaries import KEYS_PER_SAMPLE
+from airrhouse.warehouse.ingest.summaries import KEYS_PER_SAMPLE, repertoire_keys
 from airrhouse.warehouse.storage.statements import Connection, insert
 from airrhouse.warehouse.storage.store import CATALOG, Store
 from airrhouse.warehouse.storage.writing import ROW_TABLES, open_for_writing
@@ -46,7 +46,8 @@ class Stage:
         self._remainders: dict[str, list[pa.Table]] = {table: [] for table in ROW_TABLES}
         self._remainder_rows = dict.fromkeys(self._remainders, 0)
         self.pairs = pairs
-        self.load_ids: set[int] = set()
+        # Each load id that rows were written under, with its clone sizes if a worker found them.
+        self.loads: dict[int, pa.Table | None] = {}
         self.is_stopped = False
 
     @property
@@ -147,15 +148,15 @@ class LoadSink:
         self.load_id = self._new_load_id()
         self.rows_removed = 0
         self.kept_types: dict[str, str] = {}
+        self.clone_sizes: CloneSizes | None = None
         self._pieces: list[pa.Table] = []
         self._table = ""
         if self._stage:
-            self._stage.load_ids.add(self.load_id)
+            self._stage.loads[self.load_id] = None
 
     def add(self, batch: Batch) -> None:
-        sample_keys = np.array([self.sample_key(name) or 0 for name in batch.samples.values], np.int32)
-        locus_codes = np.array([LOCI.index(locus) for locus in batch.loci.values], np.int32)
-        keys = (sample_keys * KEYS_PER_SAMPLE).take(batch.samples.codes) + locus_codes.take(batch.loci.codes)
+        sample_keys = [self.sample_key(name) or 0 for name in batch.samples.values]
+        keys = repertoire_keys(batch, sample_keys)
         for name, column in batch.kept.items():
             self.kept_types[name] = widest(self.kept_types.get(name), type_of_column(name, column))
         if not self._stage:
@@ -163,14 +164,14 @@ class LoadSink:
         self._stage.raise_any_failure()
         columns = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
         columns |= {"load_id": np.full(len(keys), self.load_id, np.int32), "repertoire_key": keys}
-        columns["pair_key"] = self._stage.pairs.keys_for(batch.gene_pairs.values).take(batch.gene_pairs.codes)
+        columns["pair_key"] = self._stage.pairs.keys_in(batch)
         rows = pa.table(columns | {self._stage.column_for(name): column for name, column in batch.kept.items()})
-        if not sample_keys.all():
+        if not all(sample_keys):
             rows = rows.filter(keys >= KEYS_PER_SAMPLE)
             self.rows_removed += len(keys) - len(rows)
         table = "vj_source_counts" if batch.is_count_table else "plain_rows" if _is_plain(rows) else "detailed_rows"
         if table != self._table:
-            self.close()
+            self._hand_over()
             self._table = table
         self._pieces.append(rows.drop_columns("duplicate_count") if table == "plain_rows" else rows)
         while sum(map(len, self._pieces)) >= ROW_GROUP or (batch.kept and self._is_bulky()):
@@ -182,6 +183,11 @@ class LoadSink:
         return any(map(len, self._pieces)) and sum(piece.nbytes for piece in self._pieces) > _BUFFER_BYTES
 
     def close(self) -> None:
+        self._hand_over()
+        if self._stage and self.clone_sizes:
+            self._stage.loads[self.load_id] = self.clone_sizes.rekeyed(self.sample_key, self._stage.pairs)
+
+    def _hand_over(self) -> None:
         if self._stage and self._pieces:
             self._stage.gather(self._table, _joined(self._pieces))
         self._pieces = []

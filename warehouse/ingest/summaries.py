@@ -1,10 +1,12 @@
 """The summaries that every analysis starts from, derived from a sample's rows by the SQL that defines a clone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from airrhouse.loaders.counting import Batch
 from airrhouse.loaders.genes import LOCI
 from airrhouse.warehouse.stats.hill import ALPHAS, hill_numbers
 from airrhouse.warehouse.storage.statements import Connection, among, insert, literal
@@ -17,6 +19,12 @@ SUMMARY_TABLES = ("row_tallies", "vj_summaries", "clone_spectra", "repertoires")
 REPEATED_CONTIG = "same cell and clone as an earlier row"
 # Clones are grouped this many rows at a time, which keeps the hash table small.
 _ROWS_AT_ONCE = 1_000_000
+
+
+def repertoire_keys(batch: Batch, sample_keys: Sequence[int]) -> NDArray[np.int32]:
+    """Return each row's key, given the key of each of the batch's samples."""
+    loci = np.array([LOCI.index(locus) for locus in batch.loci.values], np.int32)
+    return (np.array(sample_keys, np.int32) * KEYS_PER_SAMPLE).take(batch.samples.codes) + loci.take(batch.loci.codes)
 
 
 def of_samples(sample_keys: Collection[int]) -> str:
@@ -47,29 +55,25 @@ def delete_summaries(db: Connection, sample_keys: Collection[int]) -> None:
         db.execute(f"delete from {table} where {of_samples(sample_keys)}")
 
 
-def derive_summaries(db: Connection, sample_keys: Collection[int]) -> None:
-    """Fill the summary tables for samples that have none."""
+def clone_sizes_where(selected: str) -> str:
+    return f"""
+        select repertoire_key, pair_key, abundance, count(*) as clone_count
+        from repertoire_clones where {selected} group by all"""
+
+
+def derive_summaries(db: Connection, sample_keys: Collection[int], known_sizes: pa.Table | None = None) -> None:
+    """Fill the summary tables for samples that have none. ``known_sizes`` has some samples' clone sizes, in full."""
     if not sample_keys:
         return
-    selected = of_samples(sample_keys)
+    selected, to_group = of_samples(sample_keys), set(sample_keys)
     db.execute(f"insert into row_tallies by name {_row_tallies(selected)}")
-    for chunk in _chunks(db, selected):
-        db.execute(f"""
-            create or replace temp table clone_sizes as
-            select repertoire_key, pair_key, abundance, count(*) as clone_count
-            from repertoire_clones where {of_samples(chunk)}
-            group by all;
-
-            insert into vj_summaries by name
-            select repertoire_key, v_gene, j_gene, sum(clone_count) as clone_count,
-                sum(clone_count * abundance) as abundance
-            from temp.clone_sizes join gene_pairs using (pair_key) group by all order by repertoire_key;
-
-            insert into clone_spectra by name
-            select repertoire_key, abundance as clone_size, sum(clone_count) as clone_count
-            from temp.clone_sizes group by all order by repertoire_key, clone_size;
-
-            drop table temp.clone_sizes""")
+    if known_sizes is not None:
+        to_group -= set(np.unique(known_sizes["repertoire_key"].to_numpy() // KEYS_PER_SAMPLE).tolist())
+        db.register("known_sizes", known_sizes.__arrow_c_stream__())
+        _summarise_sizes(db, "from known_sizes")
+        db.unregister("known_sizes")
+    for chunk in _chunks(db, of_samples(to_group)):
+        _summarise_sizes(db, clone_sizes_where(of_samples(chunk)))
     db.execute(f"""
         insert into vj_summaries by name
         select repertoire_key, v_gene, j_gene, sum(abundance) as clone_count
@@ -77,6 +81,22 @@ def derive_summaries(db: Connection, sample_keys: Collection[int]) -> None:
         group by all order by repertoire_key""")
     db.execute(f"insert into repertoires by name {_repertoires(selected)}")
     insert(db, "diversity_profiles", _profiles(db, selected))
+
+
+def _summarise_sizes(db: Connection, clone_sizes: str) -> None:
+    db.execute(f"""
+        create or replace temp table clone_sizes as {clone_sizes};
+
+        insert into vj_summaries by name
+        select repertoire_key, v_gene, j_gene, sum(clone_count) as clone_count,
+            sum(clone_count * abundance) as abundance
+        from temp.clone_sizes join gene_pairs using (pair_key) group by all order by repertoire_key;
+
+        insert into clone_spectra by name
+        select repertoire_key, abundance as clone_size, sum(clone_count) as clone_count
+        from temp.clone_sizes group by all order by repertoire_key, clone_size;
+
+        drop table temp.clone_sizes""")
 
 
 def _row_tallies(selected: str) -> str:

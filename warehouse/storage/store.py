@@ -14,7 +14,7 @@ import duckdb
 
 from airrhouse.errors import AirrhouseError, BusyError, UsageError
 from airrhouse.migrations import revisions
-from airrhouse.warehouse.storage.statements import Connection, literal
+from airrhouse.warehouse.storage.statements import Connection, literal, value
 
 # The name that the file is attached under.
 CATALOG = "warehouse"
@@ -39,6 +39,7 @@ class Store:
     memory_limit: str | None = None
     always_copy: bool = False
     notify: Callable[[str], None] = lambda message: None
+    scheduler: str | None = None
 
     def beside(self, ending: str) -> Path:
         return self.path.with_name(self.path.name + ending)
@@ -68,6 +69,10 @@ class Store:
             raise UsageError(f"--threads is 1 or more, and --memory-limit is like 4GB. {error}") from None
         db.execute("set enable_progress_bar = false")
         return db
+
+    def thread_count(self) -> int:
+        with closing(self.new_session()) as db:
+            return int(value(db, "select current_setting('threads')"))
 
     def attach(self, db: Connection, path: Path, read_only: bool) -> None:
         mode = "read_only" if read_only else f"storage_version {literal(STORAGE_VERSION)}"

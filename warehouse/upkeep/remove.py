@@ -55,7 +55,7 @@ def _remove_samples(db: Connection, samples: list[SampleId]) -> None:
         for load in list(catalog.by_sample[key].values()):
             catalog.drop_sample(load, key, "its samples were removed")
     emptied = [load.load_id for load in catalog.loads.values() if not load.sample_keys]
-    publish_catalog(db, catalog, Metadata(db))
+    publish_catalog(db, catalog, Metadata(db), {})
     db.execute(f"delete from rejected_rows where {among('load_id', emptied)}")
     for column in ("study_id", "new_study_id"):
         for table in tables_with(db, column):
