@@ -96,6 +96,13 @@ def highest_order(alphas: Floats) -> float:
     return float(alphas[np.isfinite(alphas)].max(initial=0))
 
 
+def expected_spectrum(spectrum: Spectrum, depth: float) -> tuple[Floats, Floats]:
+    """Return clone sizes, rising, and how many clones of each a subsample of the nearest whole depth should have."""
+    thinning = Thinning(spectrum.sizes, spectrum.depth, round(depth), 0)
+    is_seen = thinning.copies > 0
+    return thinning.copies[is_seen], thinning.expected_counts(spectrum.clone_counts)[is_seen]
+
+
 def rarefied_hill_numbers(spectrum: Spectrum, depth: float, alphas: ArrayLike) -> Floats:
     """Return the Hill numbers of the spectrum that a subsample of ``depth`` is expected to have, as iNEXT does.
 
