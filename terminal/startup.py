@@ -25,3 +25,8 @@ def prepare_process(arguments: list[str]) -> None:
     atexit.register(gc.freeze)
     if arguments[:1] == ["ingest"] and not any(each.startswith(("--refresh", "--scheduler")) for each in arguments):
         sys.meta_path.insert(0, _WithoutPandas())
+    is_plain_run = len(arguments) > 1 and not any(each.startswith(("-h", "--help", "--sched")) for each in arguments)
+    if arguments[:1] == ["fingerprint"] and is_plain_run:
+        from airrhouse.terminal.deferred import import_ordination
+
+        import_ordination()

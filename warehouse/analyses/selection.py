@@ -151,7 +151,7 @@ class Selection:
         return [f"{study}/{sample}" for study, sample in self._ids()]
 
     def _ids(self) -> list[Ids]:
-        return list(zip(self.samples["study_id"], self.samples["sample_id"], strict=True))
+        return list(zip(self.samples["study_id"].tolist(), self.samples["sample_id"].tolist(), strict=True))
 
     def column(self, name: str) -> "pd.Series[Any]":
         """Return a column of ``samples`` for the included samples, whatever its letter case."""

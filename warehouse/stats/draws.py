@@ -1,5 +1,7 @@
 """Random draws of clones, which put samples of different depths on an equal footing."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,10 +18,11 @@ def draw_without_replacement(
     draws = np.zeros((replicates, len(counts)), np.int64)
     if total >= _LARGEST_TOTAL:
         draws[:, present] = generator.multinomial(depth, counts[present] / total, replicates)
-    elif total < 8 * len(present):
-        draws[:, present] = generator.multivariate_hypergeometric(counts[present], depth, replicates, method="count")
     else:
-        draws[:, present] = generator.multivariate_hypergeometric(counts[present], depth, replicates)
+        # Both are exact. One costs by the clone, drawn or left, whichever are fewer; the other costs by the feature.
+        by_clone = min(depth, total - depth) + total / 200 < 10 * len(present)
+        method: Literal["count", "marginals"] = "count" if by_clone else "marginals"
+        draws[:, present] = generator.multivariate_hypergeometric(counts[present], depth, replicates, method=method)
     return draws
 
 
