@@ -69,7 +69,8 @@ def _select(db: Connection, options: AnalysisOptions, spread: Spread) -> Selecti
     selection = Selection(db, options, spread)
     # Whole samples are compared, since two small subsets of rows can be the same by chance.
     labels = {name: selection.column(name) for name in options.label_columns}
-    leave_out_identical(selection, pd.DataFrame(labels) if labels else None)
+    if not options.keeps_identical:
+        leave_out_identical(selection, pd.DataFrame(labels) if labels else None)
     if options.rows:
         selection.require_rows("--rows")
         selection.require(1, "An analysis")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-from airrhouse.warehouse.api.base import Base
+from airrhouse.warehouse.api.analysing import Analysing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
     from airrhouse.warehouse.storage.statements import Connection
 
 
-class Querying(Base):
+class Querying(Analysing):
+    def overlap(self, name: str, **options: Any) -> Result:
+        """Store what each pair of samples shares, and return one row per pair."""
+        return self._analyse("overlap", name, options)
+
     def sql(self, query: str) -> pd.DataFrame:
         """Run one query, which can read but not write."""
         with self._guarded(query) as (db, relation):

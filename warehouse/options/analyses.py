@@ -20,6 +20,8 @@ class AnalysisOptions(Options):
 
     kind: ClassVar[str]
     example: ClassVar[str]
+    # Whether samples with the very same clones all stay, instead of counting once.
+    keeps_identical: ClassVar[bool] = False
 
     where: str | None = option(None, "Analyse the samples that pass this filter over the samples view.", "SQL")
     locus: str | None = option(None, "The locus. Needed when none holds nine tenths of the selected clones.", "LOCUS")
