@@ -2,13 +2,14 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 
 import duckdb
 import pytest
 from alembic import command
-from support import query, row, run, write_table
+from support import COMMAND, query, row, run, write_table
 
 from airrhouse.migrations import revisions
 from airrhouse.warehouse import Warehouse
@@ -203,3 +204,21 @@ def test_replacing_does_not_grow_the_file_without_bound(warehouse, tmp_path):
         sizes.append(warehouse.path.stat().st_size)
     # Each version holds a megabyte that cannot be compressed.
     assert max(sizes[5:]) < max(sizes[:5]) + 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("prefix", "options", "expected"),
+    [
+        ([], ["--threads", "3", "--memory-limit", "2GiB"], "3,2.0 GiB"),
+        ([], ["--memory-limit", "256MiB"], "1,256.0 MiB"),
+        (["taskset", "--cpu-list", "0"], [], "1,"),
+        # DuckDB takes four fifths of the job's 1,000 MB.
+        (["env", "SLURM_CPUS_ON_NODE=1", "SLURM_MEM_PER_NODE=1000"], [], "1,762.9 MiB"),
+    ],
+)
+def test_limits_are_honoured(warehouse, prefix, options, expected):
+    if prefix and not shutil.which(prefix[0]):
+        pytest.skip(f"there is no {prefix[0]}")
+    settings = "select current_setting('threads'), current_setting('memory_limit')"
+    printed = subprocess.check_output([*prefix, *COMMAND, "sql", settings, "--format", "csv", *options], text=True)
+    assert printed.splitlines()[1].startswith(expected)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 import time
 import uuid
@@ -21,6 +22,7 @@ CATALOG = "warehouse"
 # DuckDB 2's own format would lock out R, DBeaver and command-line clients on 1.4 and 1.5.
 STORAGE_VERSION = "v1.4.0"
 DEFAULT_WAIT_SECONDS = 60.0
+_LEAST_BYTES_PER_THREAD = 250_000_000
 
 
 class HeldError(Exception):
@@ -68,6 +70,8 @@ class Store:
         except duckdb.Error as error:
             raise UsageError(f"--threads is 1 or more, and --memory-limit is like 4GB. {error}") from None
         db.execute("set enable_progress_bar = false")
+        if self.threads is None:
+            _fit_threads(db)
         return db
 
     def thread_count(self) -> int:
@@ -151,6 +155,15 @@ class Store:
             return self.in_place_marker.read_text() == str(pid) or pid is None
         except OSError:
             return False
+
+
+def _fit_threads(db: Connection) -> None:
+    """DuckDB follows a container's or Slurm's quotas, but not CPU affinity, nor the memory that each thread needs."""
+    limits = "select current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+    [(threads, memory)] = db.execute(limits).fetchall()
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else threads
+    if (fitting := max(1, min(allowed, memory // _LEAST_BYTES_PER_THREAD))) < threads:
+        db.execute(f"set threads = {fitting}")
 
 
 def _describe(pid: int | None) -> str:
