@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from airrhouse.terminal import query_commands, study_commands  # noqa: F401  (importing declares them)
+from airrhouse.terminal import query_commands, report_commands, study_commands  # noqa: F401  (importing declares them)
 from airrhouse.terminal.commands import app, command
 from airrhouse.terminal.ingest_summary import show_ingest
 from airrhouse.terminal.printing import progress_bar, show, show_analysis, show_records

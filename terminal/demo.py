@@ -44,6 +44,7 @@ def run_demo(db: Path | None) -> None:
         ["ingest", str(folder / "studies")],
         ["sql", _DIVERSITY_BY_GROUP],
         ["fingerprint", "demo", "--clusters", "6"],
+        ["report", "--output", str(folder / "report.html")],
     ):
         show(["", f"$ {_command_line(arguments, db)}"])
         if exit_code := app([*arguments, "--db", str(db)], standalone_mode=False):

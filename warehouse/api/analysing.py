@@ -40,8 +40,11 @@ class Analysing(Base):
         return run_analysis(self.store, name, options)
 
     def _analyse(self, kind: str, name: str, options: dict[str, Any]) -> Result:
-        analysis = self.run_analysis(name, analysis_kinds()[kind].of(options))
+        from airrhouse.warehouse.result import AnalysisResult, Origin
+
+        stated = analysis_kinds()[kind].of(options)
+        analysis = self.run_analysis(name, stated)
         tables = {table: rows.reset_index(drop=True) for table, rows in analysis.findings.tables.items()}
         for rows in tables.values():
             rows.insert(0, "analysis", name)
-        return self._result(tables, analysis.notes)
+        return AnalysisResult.of(self._result(tables, analysis.notes), Origin.now(self.path, name, stated))

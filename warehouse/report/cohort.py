@@ -1,0 +1,122 @@
+"""The samples and their quality."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from airrhouse.version import version
+from airrhouse.warehouse.report.charts import Chart, chart_of, named_rows, tip
+from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings, sample_names
+from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Section, Table
+from airrhouse.warehouse.report.points import point_size
+from airrhouse.warehouse.report.stored import sample_metadata
+from airrhouse.warehouse.report.words import counted, listed, number, span
+from airrhouse.warehouse.storage.statements import Connection, value
+
+_COUNTING = (
+    "A row was counted if it was productive, had a valid amino-acid junction and a positive abundance. A clone was a "
+    "distinct V gene, J gene and amino-acid junction within a sample and locus, unless stated otherwise. Loci were "
+    "never pooled."
+)
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def describe(db: Connection, analyses: Sequence[str]) -> Section:
+    """Describe the samples that these analyses selected, or else all."""
+    samples = sample_metadata(db)
+    if analyses:
+        query = "select distinct study_id, sample_id from analysis_samples where analysis in (select unnest(?))"
+        samples = samples.merge(db.execute(query, [list(analyses)]).df(), on=IDS)
+    methods = f"Repertoires were loaded and counted with airrhouse {version()}. {_COUNTING}"
+    if samples.empty:
+        return Section(["There are no samples."], methods, [])
+    repertoires = db.execute("select * from clone_counts order by all").df().merge(samples[IDS], on=IDS)
+    section = Section(_findings(samples, repertoires), methods, [], [_studies(samples, repertoires)])
+    if len(repertoires):
+        section.figures = _figures(repertoires, Colourings(repertoires, samples))
+    if not analyses and (refused := value(db, "select count(*) from source_files where status = 'refused'")):
+        section.cautions.append(f"{counted(refused, 'file')} could not be loaded; `airrhouse status` gives the cause.")
+    return section
+
+
+def _findings(samples: pd.DataFrame, repertoires: pd.DataFrame) -> list[str]:
+    subjects = len(samples[["study_id", "subject_id"]].drop_duplicates())
+    studies = counted(samples["study_id"].nunique(), "study", "studies")
+    findings = [f"The cohort has {counted(len(samples), 'sample')} from {counted(subjects, 'subject')} in {studies}."]
+    if len(repertoires):
+        clones, loci = repertoires["clone_count"], listed(sorted(repertoires["locus"].unique()), 8)
+        findings.append(
+            f"A sample has {span(clones)} clones of a locus ({loci}), with a median of {number(clones.median())}."
+        )
+    if empty := len(samples) - len(repertoires[IDS].drop_duplicates()):
+        findings.append(f"Nothing counts in {counted(empty, 'sample')}.")
+    if len(units := sorted(repertoires["count_unit"].dropna().unique())) > 1:
+        findings.append(f"Counts are in {listed(units)}, so equal depths are not equal effort.")
+    return findings
+
+
+def _studies(samples: pd.DataFrame, repertoires: pd.DataFrame) -> Table:
+    def distinct(values: "pd.Series[str]") -> str:
+        return ", ".join(sorted(values.dropna().unique()))
+
+    people = samples.groupby("study_id").agg(Samples=("sample_id", "size"), Subjects=("subject_id", "nunique"))
+    measured = repertoires.groupby("study_id").agg(
+        **{
+            "Loci": ("locus", distinct),
+            "Counted in": ("count_unit", distinct),
+            "Fewest clones": ("clone_count", "min"),
+            "Median clones": ("clone_count", "median"),
+            "Most clones": ("clone_count", "max"),
+        }
+    )
+    return Table("Studies", people.join(measured).rename_axis("Study").reset_index(), "studies")
+
+
+def _figures(repertoires: pd.DataFrame, colourings: Colourings) -> list[AnyFigure]:
+    return [
+        ColouredFigure(
+            "depth",
+            "Clones in each sample",
+            "Each point is a sample, on a logarithmic axis. Deeper samples show more clones and more genes whatever "
+            "their biology, so compare samples only at a common depth. A point far to the left of its row may be a "
+            "failed library.",
+            partial(_depth, repertoires),
+            colourings,
+        )
+    ]
+
+
+def _depth(repertoires: pd.DataFrame, colouring: Colouring) -> Chart:
+    clones = repertoires["clone_count"]
+    low, high = np.floor(np.log10(clones.min())), np.floor(np.log10(clones.max())) + 1
+    steps = [1] if high - low > 3 else [1, 2, 5]
+    ticks = [step * 10**power for power in range(int(low), int(high) + 1) for step in steps]
+    scale = alt.Scale(type="log", domain=[clones.min() / 1.3, clones.max() * 1.3], nice=False)
+    if clones.max() / clones.min() < 5:
+        ticks = [step * 10**power for power in range(int(low), int(high) + 1) for step in range(1, 10)]
+    x = alt.X("value:Q", title="Clones", scale=scale, axis=alt.Axis(values=ticks, format=",d", labelOverlap=True))
+    return _strips(repertoires, clones, x, ",d", colouring, 560)
+
+
+def _strips(
+    repertoires: pd.DataFrame, values: "pd.Series[float]", x: alt.X, format: str, colouring: Colouring, width: int
+) -> alt.Chart:
+    """Return a row of points for each study and locus."""
+    groups = repertoires["study_id"]
+    if repertoires["locus"].nunique() > 1:
+        groups = groups + ", " + repertoires["locus"]
+    rows = pd.DataFrame({"group": groups, "name": sample_names(repertoires), "value": values, "at": range(len(values))})
+    rows["offset"] = (0.5 + rows.groupby("group").cumcount() * _GOLDEN_RATIO) % 1
+    names = sorted(set(groups))
+    points = chart_of(rows.dropna()).mark_point(filled=True, size=point_size(len(rows)) * 0.6, opacity=0.85)
+    chart: alt.Chart = colouring.attach(points).encode(
+        x,
+        named_rows("group", names, grid=True),
+        alt.YOffset("offset:Q", scale=alt.Scale(domain=[-0.4, 1.4])),
+        tooltip=[tip("name", "Sample"), colouring.tooltip, tip("value", "Value", format)],
+        **colouring.channels("shape"),
+    )
+    return chart.properties(width=width, height=len(names) * (44 if len(names) <= 8 else 28))

@@ -1,0 +1,61 @@
+"""Samples as points on two principal components."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from airrhouse.warehouse.report.charts import HEIGHT, WIDTH, chart_of, tip
+from airrhouse.warehouse.report.colouring import IDS, Colouring, sample_names
+
+MOST_DRAWS_SHOWN = 1500
+
+
+def centroids(draws: pd.DataFrame) -> pd.DataFrame:
+    """Return each sample's mean position."""
+    return draws.groupby(IDS, sort=False)[[name for name in draws.columns if "pc" in name]].mean().reset_index()
+
+
+def commonest_clusters(draws: pd.DataFrame) -> "pd.Series[str]":
+    """Return the cluster that most of each sample's draws fall in."""
+    return draws.groupby(IDS, sort=False)["cluster"].agg(lambda each: str(each.value_counts().idxmax()))
+
+
+def shows_draws(draws: pd.DataFrame) -> bool:
+    return len(draws) <= MOST_DRAWS_SHOWN and bool(draws.duplicated(IDS).any())
+
+
+def point_size(count: int) -> int:
+    return 90 if count <= 60 else 50 if count <= 300 else 22
+
+
+def component_axes(ratios: Sequence[float] | None) -> tuple[alt.X, alt.Y]:
+    titles = [f"PC{number} ({ratio:.1%} of variance)" for number, ratio in enumerate((ratios or [])[:2], 1)]
+    titles += ["The data have one component"] if ratios else ["PC1", "PC2"]
+    scale = alt.Scale(zero=False, nice=False, padding=16)
+    return alt.X("x:Q", title=titles[0], scale=scale), alt.Y("y:Q", title=titles[1], scale=scale)
+
+
+def positions(points: pd.DataFrame, prefix: str = "") -> pd.DataFrame:
+    # With one component, every sample lies on its line.
+    return pd.DataFrame({"x": points[f"{prefix}pc1"], "y": points[f"{prefix}pc2"].fillna(0)})
+
+
+def pca(
+    draws: pd.DataFrame, ratios: Sequence[float] | None, colouring: Colouring, prefix: str = "", width: int = WIDTH
+) -> alt.LayerChart:
+    """Return a point at the mean of each sample's draws, in the order of ``centroids``, over the draws themselves."""
+    samples = centroids(draws)
+    channels, axes = colouring.channels("shape"), component_axes(ratios)
+    rows = positions(samples, prefix).assign(at=np.arange(len(samples)), name=sample_names(samples))
+    tips = [tip("name", "Sample"), colouring.tooltip, tip("x", "PC1", ".3~g"), tip("y", "PC2", ".3~g")]
+    means = chart_of(rows).mark_point(
+        filled=True, size=point_size(len(rows)), opacity=0.9, stroke="white", strokeWidth=0.6
+    )
+    layers = [colouring.attach(means).encode(*axes, tooltip=tips, **channels)]
+    if shows_draws(draws):
+        faint = chart_of(positions(draws, prefix).assign(at=draws.groupby(IDS, sort=False).ngroup()))
+        faint = faint.mark_point(filled=True, size=12, opacity=0.25)
+        layers.insert(0, colouring.attach(faint).encode(*axes, **channels))
+    return alt.LayerChart(layer=layers, width=width, height=min(HEIGHT, width))
