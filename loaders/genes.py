@@ -79,7 +79,7 @@ def is_adaptive_spelling(name: str) -> bool:
     return bool(_ADAPTIVE_SPELLING.search(name.upper()))
 
 
-def _imgt_spelling(name: str) -> str:
+def imgt_spelling(name: str) -> str:
     spelled = re.sub(r"(?<=[VDJ_-])0(?=\d)|(?<=OR)0(?=\d)", "", name.upper().replace("TCR", "TR"))
     spelled = re.sub(r"V_([IVX]+)", r"V(\1)", spelled)
     return spelled.replace("-OR", "/OR").replace("_", "-").removesuffix("-X")
@@ -92,7 +92,7 @@ def has_gene_list(species: str | None, name: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def resolve_name(name: str, species: str | None) -> Gene:
     """Give one name its IMGT spelling. With no species, that is possible only where human and mouse agree."""
-    spelled = _imgt_spelling(name)
+    spelled = imgt_spelling(name)
     locus = spelled[:3] if spelled[:3] in LOCI else None
     if not _PARTS.fullmatch(spelled):
         return Gene(name, locus, is_known=False)
@@ -131,7 +131,7 @@ def _look_up(spelled: str, is_adaptive: bool, species: str) -> str | None:
 
 def is_listed(name: str, species: str) -> bool:
     """Say whether a name is, letter for letter or in Adaptive's spelling, a gene or a family of the species."""
-    spelled, vocabulary = _imgt_spelling(name), _vocabulary(species)
+    spelled, vocabulary = imgt_spelling(name), _vocabulary(species)
     if is_adaptive_spelling(name):
         return resolve_name(name, species).is_known
     return spelled in vocabulary.genes or spelled in vocabulary.families

@@ -6,8 +6,8 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,15 +101,19 @@ class Store:
                 f"There is no warehouse at {self.path}. Check --db or AIRRHOUSE_DB; `airrhouse ingest` creates one."
             )
 
-    @contextmanager
-    def read(self, any_revision: bool = False) -> Iterator[Connection]:
+    def open(self, any_revision: bool = False) -> Connection:
         """Open the current state, read-only. A write that lands meanwhile does not disturb it."""
         self.require()
-        with closing(self.new_session()) as db:
+        with ExitStack() as unless_opened:
+            db = unless_opened.enter_context(closing(self.new_session()))
             self.when_free(lambda: self.attach(db, self.path, read_only=True))
             if self.revision(db) != revisions()[-1] and not any_revision:
                 raise AirrhouseError(f"{self.path} is from an older airrhouse. Run `airrhouse migrate` to upgrade it.")
-            yield db
+            unless_opened.pop_all()
+        return db
+
+    def read(self, any_revision: bool = False) -> closing[Connection]:
+        return closing(self.open(any_revision))
 
     def revision(self, db: Connection) -> str:
         try:

@@ -1,0 +1,1 @@
+"""Find junctions, or junctions near them, in every study."""
