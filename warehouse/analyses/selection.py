@@ -134,6 +134,12 @@ class Selection:
         part._keep(np.asarray(is_member, bool))
         return part
 
+    def aside(self) -> Self:
+        """Return a copy with a roster of its own: whoever it leaves out stays in this selection."""
+        part = copy.copy(self)
+        part.notes, part._parent, part._left_out, part._pooled_into = [], None, {}, {}
+        return part
+
     def split(self, labels: ArrayLike) -> dict[Any, Self]:
         """Return a subset for each label, in sorted order. Samples without a label are in none."""
         codes, values = pd.factorize(pd.Series(labels), sort=True)

@@ -15,7 +15,7 @@ from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, le
 def people_in(metadata: pd.DataFrame) -> Codes:
     """Number the people behind rows of ``samples`` from 0. One sample's donor_id speaks for its whole subject."""
     subjects = codes_of(metadata["study_id"], metadata["subject_id"])
-    column = next((name for name in metadata.columns if field_key(name) == "donor_id"), None)
+    column = next((name for name in metadata.columns if field_key(name) == field_key("donor_id")), None)
     if column is None or not len(subjects):
         return subjects
     donors = pd.factorize(metadata[column])[0]

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
 
 class Comparing(Analysing):
+    def batch(self, name: str, **options: Any) -> Result:
+        """Store a check for batch effects, and return one row per factor and feature set."""
+        return self._analyse("batch", name, options)
+
+    def meta(self, name: str, **options: Any) -> Result:
+        """Store a meta-analysis, and return one row per feature, pooled over the studies."""
+        return self._analyse("meta", name, options)
+
     def simulate(self, folder: PathLike, **options: Any) -> Result:
         """Write a simulated cohort's files in a new folder, and return one row per sample. Nothing is loaded."""
         from airrhouse.warehouse.simulation.cohorts import planted_effects, simulate

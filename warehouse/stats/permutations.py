@@ -67,7 +67,8 @@ def shuffler(labels: ArrayLike, subjects: ArrayLike, strata: ArrayLike | None = 
     stratum = np.zeros_like(subject) if strata is None else codes_of(strata)
     is_constant = (levels_within(subject, label) == 1)[subject]
     scheme: Scheme
-    if is_constant.all() and codes_of(label).max() == subject.max():
+    # A number such as age may differ for every subject without being the subject.
+    if is_constant.all() and codes_of(label).max() == subject.max() and label.dtype.kind != "f":
         scheme, unit, block = "samples", samples, stratum
     else:
         scheme = "subjects" if is_constant.all() else "mixed" if is_constant.any() else "within_subjects"

@@ -1,0 +1,158 @@
+"""Meta-analysis: a label's effect is estimated inside each study, and only the effects are pooled."""
+
+import numpy as np
+import pandas as pd
+
+from airrhouse.errors import AirrhouseError, UsageError
+from airrhouse.loaders.sheets import field_key
+from airrhouse.warehouse.analyses.factors import TECHNICAL_COLUMNS, categories, term
+from airrhouse.warehouse.analyses.findings import Findings
+from airrhouse.warehouse.analyses.genes import one_species
+from airrhouse.warehouse.analyses.measurements import account_for
+from airrhouse.warehouse.analyses.meta_labels import read_labels
+from airrhouse.warehouse.analyses.meta_studies import Model, Study, estimate
+from airrhouse.warehouse.analyses.selection import Selection
+from airrhouse.warehouse.analyses.subjects import subject_codes
+from airrhouse.warehouse.options.comparisons import MetaOptions
+from airrhouse.warehouse.stats.pooling import pool, q_values, weights_of
+
+_FEATURE = ["feature_set", "feature"]
+_ESTIMATE = ["estimate", "ci_low", "ci_high", "p_value"]
+_HETEROGENEITY = ["tau_squared", "i_squared"]
+_FEW_STUDIES, _DOMINANT_WEIGHT, _DISCOVERY_RATE, _ROWS_SHOWN = 5, 0.5, 0.05, 15
+
+
+def run(selection: Selection, options: MetaOptions) -> Findings:
+    if reused := set(map(field_key, options.label)) & set(map(field_key, [*options.adjust, options.by])):
+        raise UsageError(f"{min(reused)} is the --label, so it cannot also be --adjust or --by.")
+    if any(each.endswith("_usage") for each in options.features):
+        one_species(selection)
+    studies, model = _studies(selection, options)
+    if rosters := [roster for study in studies for roster in study.rosters]:
+        account_for(selection, rosters)
+    selection.notes += [_describe(study) for study in studies]
+    frames = [frame for study in studies for frame in study.effects]
+    if not frames:
+        problem = "No study can give an effect, so nothing was stored."
+        raise AirrhouseError("\n".join([problem, *selection.notes, *selection.left_out_notes()]))
+    effects = pd.concat(frames, ignore_index=True)
+    pooled, weights, left_out = _pool(effects)
+    pooled["measure"] = "fishers_z" if model.is_numeric else "hedges_g"
+    effects = effects.merge(weights, on=[*_FEATURE, "study"])
+    facts = pd.DataFrame(study.facts for study in studies)
+    selection.notes += _reading_notes(pooled, effects, facts, options)
+    tables = {"meta_effects": pooled, "meta_study_effects": effects, "meta_leave_one_out": left_out}
+    strongest = pooled.groupby("feature_set").head(_ROWS_SHOWN // len(set(options.features)))
+    summary = strongest.sort_values("feature_set", kind="stable")
+    shown = [*_FEATURE, "study_count", *_ESTIMATE, "q_value", "i_squared"]
+    return Findings({**tables, "meta_studies": facts}, summary[shown])
+
+
+def _studies(selection: Selection, options: MetaOptions) -> tuple[list[Study], Model]:
+    keys = selection.samples["repertoire_key"]
+    labels = read_labels(selection, options)
+    # Under --by, the samples of one level may come from several studies.
+    covariates = pd.concat([term(selection, name) for name in ["study_id", *options.adjust]], axis=1)
+    covariates = covariates.loc[:, ~covariates.columns.duplicated()]
+    technical = [str(name) for name in selection.metadata.columns if field_key(name) in TECHNICAL_COLUMNS]
+    technical = [name for name in technical if field_key(name) not in map(field_key, options.label)]
+    model = Model(
+        is_numeric=not options.case,
+        labels=labels["label"].set_axis(keys),
+        subjects=pd.Series(subject_codes(selection), keys),
+        covariates=covariates.set_axis(keys),
+        # Read directly, since a pool may span lanes.
+        technical=selection.metadata[technical].astype("string").set_axis(keys),
+    )
+    by = categories(selection, options.by)
+    problems = labels["problem"].set_axis(keys)
+    for name, column in [*covariates.items(), (by.name, by)]:
+        problems = problems.mask((problems == "") & column.isna().to_numpy(), f"it has no {name}")
+    parts = selection.split(by)
+    selection.leave_out(by.isna(), f"it has no {by.name}")
+    counted: set[int] = set()
+    studies = []
+    # The largest first, since a subject counts only in the first study that uses them.
+    for name, part in sorted(parts.items(), key=lambda item: -len(item[1])):
+        for problem in filter(None, problems.loc[part.samples["repertoire_key"]].unique()):
+            part.leave_out(problems.loc[part.samples["repertoire_key"]] == problem, problem)
+        is_counted = model.subjects.loc[part.samples["repertoire_key"]].isin(counted)
+        part.leave_out(is_counted, f"its subject already counts in another {by.name}")
+        studies.append(estimate(name, part, model, options))
+        counted |= set(model.subjects.loc[list(studies[-1].used)])
+    return sorted(studies, key=lambda study: study.facts["study"]), model
+
+
+def _pool(effects: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Return the pooled effects, each study's weight in them, and the effects without each study."""
+    wide = effects.pivot(index=_FEATURE, columns="study", values=[*_ESTIMATE, "standard_error"])
+    pooled = _pooled(wide)
+    variances = wide["standard_error"] ** 2
+    weights = weights_of(variances.to_numpy(), pooled["tau_squared"].fillna(0).to_numpy())
+    shares = pd.DataFrame(weights / weights.sum(axis=1, keepdims=True), variances.index, variances.columns)
+    pooled["largest_weight"] = shares.max(axis=1)
+    pooled["q_value"] = q_values(pooled["p_value"].to_numpy())
+    others = [
+        _pooled(wide[is_affected].drop(columns=study, level="study"))[_ESTIMATE + _HETEROGENEITY].assign(left_out=study)
+        for study in variances.columns
+        if (is_affected := variances[study].notna() & (pooled["study_count"] > 1)).any()
+    ]
+    first = [*_ESTIMATE, "q_value", *_HETEROGENEITY]
+    pooled = pooled[[*first, *pooled.columns.drop(first)]].sort_values("p_value", kind="stable")
+    return (
+        pooled.reset_index(),
+        shares.reset_index().melt(_FEATURE, var_name="study", value_name="weight"),
+        pd.concat(others).reset_index() if others else pd.DataFrame(),
+    )
+
+
+def _pooled(wide: pd.DataFrame) -> pd.DataFrame:
+    """Pool each row's studies. A row with only one gets that study's own effect."""
+    pooled = pd.DataFrame(pool(wide["estimate"].to_numpy(), wide["standard_error"].to_numpy() ** 2), wide.index)
+    pooled["study_count"] = wide["estimate"].notna().to_numpy().sum(axis=1)
+    is_single = pooled["study_count"] == 1
+    for name in _ESTIMATE:
+        pooled[name] = np.where(is_single, np.nansum(wide[name], axis=1), pooled[name])
+    is_wald = pooled["wald_high"] > pooled["hartung_knapp_high"]
+    return pooled.assign(interval=np.select([is_single, is_wald], ["single_study", "wald"], "hartung_knapp"))
+
+
+def _describe(study: Study) -> str:
+    facts = study.facts
+    if not facts["is_included"]:
+        return f"{facts['study']} is left out: {facts['reason']}."
+    who = f"{facts['subject_count']:,} subjects"
+    if facts["case_count"] is not None:
+        who = f"{facts['case_count']:,} cases and {facts['control_count']:,} controls"
+    pairing = "" if facts["design"] == "independent" else f", {facts['design'].replace('_', ' ')}"
+    depths = " and ".join(f"{depth:,} {unit}" for unit, depth in study.depths.items())
+    return f"{facts['study']}: {who}{pairing}, compared at {depths}."
+
+
+def _reading_notes(pooled: pd.DataFrame, effects: pd.DataFrame, facts: pd.DataFrame, options: MetaOptions) -> list[str]:
+    """Say what was found, and what a reader must know before trusting it."""
+    used = facts[facts["is_included"]]
+    measure = "Hedges' g, cases less controls" if options.case else f"Fisher's z with {' or '.join(options.label)}"
+    adjusted = f", adjusted for {' and '.join(options.adjust)}" if options.adjust else ""
+    found = int((pooled["q_value"] < _DISCOVERY_RATE).sum())
+    notes = [
+        f"Effects are {measure}{adjusted}. {found:,} of {len(pooled):,} features have q under {_DISCOVERY_RATE}; "
+        "meta_effects has them all."
+    ]
+    weights = effects.groupby("study")["weight"].median()
+    if len(used) == 1:
+        notes.append(f"There is one study, {used['study'].iloc[0]}: these are its own effects, and nothing is pooled.")
+    elif len(used) < _FEW_STUDIES:
+        notes.append(f"With only {len(used)} studies, tau and I² are poorly known, and there is little power.")
+    if len(used) > 1 and weights.max() > _DOMINANT_WEIGHT:
+        notes.append(
+            f"{weights.idxmax()} dominates, with {weights.max():.0%} of the weight for a typical feature, which makes "
+            "false positives likelier. Check meta_leave_one_out."
+        )
+    if len(used) > 1 and (lone := int((pooled["study_count"] == 1).sum())):
+        notes.append(f"{lone:,} of the features vary in one study only, and have that study's own effect.")
+    if not options.case and used["design"].nunique() > 1:
+        notes.append("Correlations within subjects are pooled with those between subjects, which need not agree.")
+    if (pooled["feature_set"] != "diversity").any():
+        notes.append("Shares of clones sum to one, so a rise in a common gene or length lowers all the others.")
+    return notes

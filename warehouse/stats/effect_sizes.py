@@ -1,0 +1,148 @@
+"""A label's effect on each feature inside one study: Hedges' g for two arms, or Fisher's z for a number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from airrhouse.warehouse.stats.permanova import Matrix, basis_of, is_trend
+from airrhouse.warehouse.stats.permutations import Codes, codes_of, levels_within
+from airrhouse.warehouse.stats.pooling import Z_95
+
+Pairing = Literal["independent", "paired", "partly_paired"]
+FEWEST_PAIRS = 3
+_NEGLIGIBLE = 1e-9
+
+
+def is_paired(labels: Matrix, subjects: Codes) -> bool:
+    """Whether the label varies within enough subjects, and at least half, for the comparison to be made there."""
+    varies = levels_within(codes_of(subjects), labels) > 1
+    return bool(varies.sum() >= max(FEWEST_PAIRS, len(varies) / 2))
+
+
+@dataclass(frozen=True)
+class Design:
+    """A study after its repeats are averaged. A unit is one subject's samples that have one label."""
+
+    is_numeric: bool
+    pairing: Pairing
+    unit_of: Codes
+    # One row per unit.
+    labels: Matrix
+    subjects: Codes
+    covariates: list[Matrix]
+
+    @classmethod
+    def of(cls, labels: Matrix, subjects: Codes, is_numeric: bool, covariates: Sequence[NDArray[Any]] = ()) -> Self:
+        """``labels`` are numbers, or 1 for cases and 0 for controls. Covariates are floats or categories."""
+        subjects, paired = codes_of(subjects), is_paired(labels, subjects)
+        unit_of = subjects if is_numeric and not paired else codes_of(subjects, labels)
+        first = np.unique(unit_of, return_index=True)[1]
+        pairing: Pairing = "paired" if paired else "partly_paired" if len(first) > subjects.max() + 1 else "independent"
+        columns = [
+            column
+            for each in covariates
+            for column in ([each] if is_trend(each) else [each == level for level in np.unique(each)[1:]])
+        ]
+        # Rounding keeps a constant covariate constant, however many repeats are averaged.
+        averaged = [_means(unit_of, np.asarray(each, float)).round(10) for each in (labels, *columns)]
+        return cls(is_numeric, pairing, unit_of, averaged[0], subjects[first], averaged[1:])
+
+    @cached_property
+    def _nuisance(self) -> Matrix:
+        return basis_of([*self.covariates, *[self.subjects] * (self.pairing == "paired")], len(self.labels))
+
+    @cached_property
+    def _contrast(self) -> Matrix:
+        """What is left of the label once the covariates, and any pairing, are taken out."""
+        return self._residuals(self.labels - self.labels.mean())
+
+    def _residuals(self, values: Matrix) -> Matrix:
+        return values - self._nuisance @ (self._nuisance.T @ values)
+
+    @property
+    def degrees(self) -> int:
+        """The residual degrees of freedom."""
+        return len(self.labels) - int(self._nuisance.shape[1]) - 1
+
+    @property
+    def is_estimable(self) -> bool:
+        return bool(self._contrast @ self._contrast > _NEGLIGIBLE * len(self.labels) * self.labels.var() > 0)
+
+    def arm_means(self, values: Matrix) -> tuple[Matrix, Matrix]:
+        """Return the mean over control subjects, and over case subjects."""
+        controls, cases = _means(self.labels.astype(np.intp), _means(self.unit_of, values))
+        return controls, cases
+
+    def effects(self, values: Matrix) -> dict[str, Matrix]:
+        """Return each feature's estimate, standard_error, ci_low, ci_high and p_value. NaN where nothing varies.
+
+        ``values`` is samples x features. The p-value is the t-test's of the label in the linear model.
+        """
+        units = _means(self.unit_of, values)
+        weights = self._contrast / (self._contrast @ self._contrast)
+        slopes = weights @ units
+        residuals = self._residuals(units) - np.outer(self._contrast, slopes)
+        noise = np.square(residuals).sum(axis=0) / self.degrees
+        noise[noise <= _NEGLIGIBLE**2 * np.square(units).mean(axis=0)] = np.nan
+        errors = np.sqrt(self._slope_variances(weights, residuals, noise))
+        t = slopes / errors
+        if self.is_numeric:
+            # The inverse hyperbolic tangent of the partial correlation.
+            estimate = centre = np.arcsinh(t / np.sqrt(self.degrees))
+            error = np.where(np.isnan(t), np.nan, (self.degrees - 1) ** -0.5)
+            reach = Z_95 * error
+        else:
+            estimate, error, centre, reach = self._hedges_g(units, slopes, errors)
+        return {
+            "estimate": estimate,
+            "standard_error": error,
+            "ci_low": centre - reach,
+            "ci_high": centre + reach,
+            "p_value": 2 * special.stdtr(self.degrees, -np.abs(t)),
+        }
+
+    @cached_property
+    def _pairs(self) -> Codes:
+        """The control unit of each subject that has both. Its case unit is the next one."""
+        return np.flatnonzero(np.diff(self.subjects) == 0)
+
+    def _slope_variances(self, weights: Matrix, residuals: Matrix, noise: Matrix) -> Matrix:
+        if self.pairing != "partly_paired":
+            return np.asarray(noise * (weights @ weights))
+        # Noise that a subject's two units share cancels as far as their weights do.
+        within = np.square(residuals[self._pairs + 1] - residuals[self._pairs]).mean(axis=0) / 2
+        cancelling = -2 * weights[self._pairs] @ weights[self._pairs + 1]
+        return np.asarray(noise * (weights @ weights - cancelling) + np.minimum(within, 2 * noise) * cancelling)
+
+    def _hedges_g(self, units: Matrix, slopes: Matrix, errors: Matrix) -> tuple[Matrix, Matrix, Matrix, Matrix]:
+        """Return g, its standard error, and its interval's centre and half-width.
+
+        The scale is always the plain SD within arms, so that paired, adjusted and plain studies can be pooled.
+        """
+        arms = self.labels.astype(np.intp)
+        deviations = units - _means(arms, units)[arms]
+        squares = np.where(np.isnan(errors), np.nan, np.square(deviations).sum(axis=0))
+        scale = np.sqrt(squares / (len(units) - 2))
+        # Correlated pairs say less about the SD than independent subjects do (Cousineau 2020).
+        redundancy = np.ones(len(slopes))
+        if self.pairing == "paired":
+            redundancy += np.square(2 * (deviations[self._pairs] * deviations[self._pairs + 1]).sum(axis=0) / squares)
+        degrees = (len(units) - 2) / redundancy
+        d, noise = slopes / scale, np.square(errors / scale)
+        g = d * np.exp(special.gammaln(degrees / 2) - special.gammaln((degrees - 1) / 2)) / np.sqrt(degrees / 2)
+        # A normal approximation to the noncentral t, widened where it would exclude 0 and the t-test would not.
+        shrinkage, critical = 1 - 1 / (4 * degrees), special.stdtrit(self.degrees, 0.975)
+        multiple = np.maximum(critical * shrinkage / np.sqrt(1 + critical**2 / (2 * degrees)), Z_95)
+        reach = multiple * np.sqrt(noise + d**2 / (2 * degrees))
+        return g, np.sqrt(noise + g**2 * redundancy / (2 * len(units))), d * shrinkage, reach
+
+
+def _means(groups: Codes, values: Matrix) -> Matrix:
+    sums = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(sums, groups, values)
+    return np.asarray((sums.T / np.bincount(groups)).T)
