@@ -105,7 +105,7 @@ def _scores(selection: Selection, onto: str, features: Features, noun: str) -> N
 
 def _filled(scores: pd.DataFrame) -> NDArray[np.float64]:
     """A component that the fingerprint does not have adds nothing to a distance."""
-    return np.nan_to_num(scores.to_numpy(np.float64))
+    return scores.fillna(0).to_numpy(np.float64)
 
 
 def _neighbours(centroids: pd.DataFrame, known: pd.DataFrame, own_places: NDArray[np.intp], most: int) -> pd.DataFrame:

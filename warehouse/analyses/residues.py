@@ -19,7 +19,7 @@ def count_residues(selection: Selection) -> Usage:
     """Count the residues of all of each sample's clones, leaving out samples with none."""
     selection.require_rows("a CDR3 feature")
     counts = np.array([_composition(cdr3s) for cdr3s in _cdr3s(selection)], np.int64).reshape(-1, len(AMINO_ACIDS))
-    return _usage(counts[_leave_out_empty(selection, counts.any(axis=1))])
+    return _usage(counts[_leave_out_empty(selection, counts.sum(axis=1) > 0)])
 
 
 def drawn_residues(
@@ -36,7 +36,7 @@ def drawn_residues(
         counts[at] = _composition(cdr3s)
         for replicate in range(replicates):
             drawn[at, replicate] = _composition(cdr3s.take(generator.choice(len(cdr3s), depth, replace=False)))
-    is_kept = _leave_out_empty(selection, drawn.any(axis=2).all(axis=1))
+    is_kept = _leave_out_empty(selection, drawn.sum(axis=2).min(axis=1) > 0)
     return _usage(counts[is_kept]), drawn[is_kept] / drawn[is_kept].sum(axis=2, keepdims=True), depth
 
 

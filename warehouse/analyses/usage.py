@@ -71,17 +71,18 @@ def drawn_fractions(selection: Selection, usage: Usage, depth: int, replicates: 
 def _gene_usage(selection: Selection, columns: list[str], genes: Genes) -> Usage:
     name_of, listed = gene_namer(selection, genes), ", ".join(columns)
     known = " and ".join(f"{column} is not null" for column in columns)
-    tables = f"""
-        with tallies as (select * from {selection.vj_summaries} where {known}),
-        found as (select {listed}, row_number() over (order by {listed}) - 1 as place from tallies group by {listed})"""
-    found = selection.db.sql(f"{tables} select {listed} from found order by place").fetchall()
+    tallies = f"(select * from {selection.vj_summaries} where {known})"
+    found = selection.db.sql(f"select distinct {listed} from {tallies}").fetchall()
     named = [tuple(map(name_of, each)) for each in found]
     places = {names: place for place, names in enumerate(sorted(set(named)))}
     features = pd.DataFrame([(" ".join(names), *names) for names in places], columns=["feature", *columns])
-    query = f"{tables} select repertoire_key, place, clone_count from tallies join found using ({listed})"
-    cells = selection.db.sql(query).fetchnumpy()
-    feature_places = np.array([places[names] for names in named], np.intp)[cells["place"]]
-    return _tabulate(selection, features, cells["repertoire_key"], feature_places, cells["clone_count"])
+    lookup = ", ".join(f"unnest(?::varchar[]) as {column}" for column in columns)
+    query = f"""
+        select repertoire_key, place, clone_count
+        from {tallies} join (select {lookup}, unnest(?::integer[]) as place) using ({listed})"""
+    lists = [*([each[at] for each in found] for at in range(len(columns))), [places[names] for names in named]]
+    cells = selection.db.execute(query, lists).fetchnumpy()
+    return _tabulate(selection, features, cells["repertoire_key"], cells["place"], cells["clone_count"])
 
 
 def _cdr3_usage(selection: Selection, name: str, measure: str) -> Usage:
@@ -94,8 +95,8 @@ def _cdr3_usage(selection: Selection, name: str, measure: str) -> Usage:
 
 
 def _tabulate(
-    selection: Selection, features: pd.DataFrame, keys: ArrayLike, places: NDArray[np.intp], clones: ArrayLike
+    selection: Selection, features: pd.DataFrame, keys: ArrayLike, places: ArrayLike, clones: ArrayLike
 ) -> Usage:
     counts = np.zeros((len(selection), len(features)), np.int64)
-    np.add.at(counts.ravel(), selection.positions(keys) * len(features) + places, np.asarray(clones))
+    np.add.at(counts.ravel(), selection.positions(keys) * len(features) + np.asarray(places), np.asarray(clones))
     return Usage(features, counts)

@@ -40,7 +40,7 @@ def rdi(
 ) -> Matrix:
     """Return the mean of ``dissimilarities`` over draws of ``depth`` clones. Each row has a generator of its own."""
     streams = zip(*(generator.spawn(RDI_DRAWS // _DRAWS_A_TASK) for generator in generators), strict=True)
-    return np.asarray(sum(spread(_summed_dissimilarities, [(counts, depth, each) for each in streams]))) / RDI_DRAWS
+    return np.asarray(sum(spread(_summed_dissimilarities, [(counts, depth, each) for each in streams])) / RDI_DRAWS)
 
 
 @dataclass(frozen=True)
