@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 from support import query, row, run, write_table
-from usage_tables import PAIRS, SCORES, centroids, feature_means, load_usage, people, said
+from usage_tables import PAIRS, SCORES, centroids, feature_means, load_usage, people, positions, said
 
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.warehouse import Warehouse
@@ -19,8 +19,8 @@ from airrhouse.warehouse.stats.draws import draw_without_replacement
 from airrhouse.warehouse.stats.zipf import draw_ranks
 
 
-def nearest_others(positions):
-    distances = squareform(pdist(positions)) + np.diag(np.full(len(positions), np.inf))
+def nearest_others(points):
+    distances = squareform(pdist(points)) + np.diag(np.full(len(points), np.inf))
     return distances.argmin(axis=1)
 
 
@@ -83,17 +83,17 @@ def test_depth_does_not_pose_as_biology(warehouse):
             counts.append([tally.get(pair, 0) for pair in PAIRS])
     load_usage(warehouse, counts)
     points = warehouse.fingerprint("f")
-    assert (nearest_others(centroids(points)) // 2).tolist() == (np.arange(20) // 2).tolist()
-    scores, is_deep = points[SCORES].to_numpy(), np.arange(200) // 10 % 2 == 1
-    assert 200 * np.square(scores[is_deep].mean(axis=0)).sum() / np.square(scores).sum() < 0.1
+    assert (nearest_others(positions(points)) // 2).tolist() == (np.arange(20) // 2).tolist()
+    scores = positions(points).to_numpy()
+    assert 20 * np.square(scores[1::2].mean(axis=0)).sum() / np.square(scores).sum() < 0.1
 
 
 def test_each_replicate_of_briney_is_nearest_to_its_own_donor(cohorts):
     warehouse = cohorts("briney2019")
-    positions = centroids(warehouse.fingerprint("f", depth=4000))
-    donors = positions.index.str.rsplit("_", n=1).str[0]
+    means = positions(warehouse.fingerprint("f", depth=3000))
+    donors = means.index.str.rsplit("_", n=1).str[0]
     assert len(donors) == 180
-    assert (donors[nearest_others(positions)] == donors).mean() > 0.98
+    assert (donors[nearest_others(means)] == donors).all()
     draws = warehouse.fingerprint("f", depth=300, replicates=1)
     # An independent implementation finds 91% at this depth, and 65% with the paper's transform.
     assert (donors[nearest_others(centroids(draws))] == donors).mean() == pytest.approx(0.91, abs=0.06)

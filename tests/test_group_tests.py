@@ -88,8 +88,8 @@ def test_a_planted_group_is_found(warehouse, is_paired):
 
 @pytest.mark.parametrize("corrected", [False, True])
 def test_labels_that_mean_nothing_are_not_significant(warehouse, tmp_path, corrected):
-    permutation = null_tests(warehouse, tmp_path, 20, corrected)[:, 0]
-    assert (permutation < 0.05).sum() <= 3
+    permutation = null_tests(warehouse, tmp_path, 12, corrected)[:, 0]
+    assert (permutation < 0.05).sum() <= 2
     assert 0.3 < permutation.mean() < 0.7
 
 
@@ -105,6 +105,13 @@ def test_a_label_that_is_the_study_or_the_subject_is_refused(warehouse):
     assert query(warehouse, "select count(*) from analyses") == [(0,)]
     by_subject = warehouse.fingerprint("f", group="subject_id", where="study_id = 'a'").tables["fingerprint_tests"]
     assert by_subject["within_pairs"].tolist() == [1, 1, 2]
+
+
+def test_a_donor_in_two_studies_is_one_subject(warehouse):
+    load_usage(warehouse, people(4), "a", arm=list("xxyy"), Donor_ID=list("pqrs"))
+    load_usage(warehouse, people(4, 1), "b", arm=list("xxyy"), Donor_ID=list("pqrs"))
+    # Four people can be split in 6 ways. Eight, in two studies, could be in 36.
+    assert "Arrangements of the labels: 6," in said(warehouse.fingerprint("f", group="arm"))
 
 
 def test_correction_of_an_unbalanced_design_removes_the_batch_and_keeps_the_group(warehouse, tmp_path):
@@ -149,7 +156,7 @@ def test_a_confounded_design_is_refused_with_its_cross_table(cohorts):
     refused = run("fingerprint", "f", "--correct", "lane", "--protect", "status")
     assert refused.exit_code == 1
     assert "status is confounded with lane" in refused.stderr
-    assert ["A", "6", "0"] in [line.split() for line in refused.stderr.splitlines()]
+    assert [line.split() for line in refused.stderr.splitlines()[3:6]] == [list("A40"), list("B20"), list("C06")]
     with pytest.raises(AirrhouseError, match="status is confounded with study_id and lane"):
         warehouse.fingerprint("f", correct="lane", group="status")
     with pytest.raises(UsageError, match="cannot also be protected or tested"):

@@ -48,6 +48,10 @@ def centroids(points):
     return points.groupby("sample_id")[SCORES].mean()
 
 
+def positions(result):
+    return result.tables["fingerprint_positions"].pivot(index="sample_id", columns="component", values="score")
+
+
 def feature_means(result):
     """Return each feature's mean over a fingerprint's points."""
     return result.tables["fingerprint_loadings"].groupby("feature")["feature_mean"].first().to_dict()

@@ -281,6 +281,15 @@ def upgrade() -> None:
         sa.Column("feature_mean", sa.Double()),
     )
     op.create_table(
+        "fingerprint_positions",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study_id", sa.String()),
+        sa.Column("sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("component", sa.Integer()),
+        sa.Column("score", sa.Double()),
+    )
+    op.create_table(
         "fingerprint_tests",
         sa.Column("analysis", sa.String()),
         sa.Column("measure", sa.String()),

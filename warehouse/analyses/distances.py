@@ -87,7 +87,7 @@ def _design(selection: Selection, options: FingerprintOptions, name: str) -> _De
     _note_untested(selection, has_label & ~is_tested, f"its {stratum} has only one value of {column}")
     tested_levels, codes = np.unique(labels[is_tested], return_inverse=True)
     shuffles = shuffler(codes, subjects[is_tested], strata[is_tested])
-    if shuffles.scheme == "samples" and field_key(column) not in ("subject_id", "donor_id"):
+    if shuffles.scheme == "samples" and field_key(column) not in map(field_key, ("subject_id", "donor_id")):
         raise AirrhouseError(
             f"Each value of {column} belongs to one subject, so its effect cannot be told from the differences between "
             "people. --group is for categories that several subjects share; --group subject_id compares subjects."

@@ -6,7 +6,14 @@ import pandas as pd
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.features import NOUNS, Features, draw_features
 from airrhouse.warehouse.analyses.findings import Findings
-from airrhouse.warehouse.analyses.points import SCORES, centroid_rows, first_three, loading_rows, point_rows
+from airrhouse.warehouse.analyses.points import (
+    SCORES,
+    centroid_rows,
+    first_three,
+    loading_rows,
+    point_rows,
+    position_rows,
+)
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions
 from airrhouse.warehouse.stats.ordination import Components, Matrix, k_means, principal_components
@@ -49,9 +56,13 @@ def run(selection: Selection, options: FingerprintOptions) -> Findings:
         if options.correct and options.group:
             tested = _components(correction.correct_blindly(selection, options, features), options)
         more |= compare(selection, options, features, tested.scores[:, :2])
-    loadings = loading_rows(features.names, shown.loadings, shown.mean)
-    tables = {"fingerprints": points, "fingerprint_components": ratios, "fingerprint_loadings": loadings, **more}
-    return Findings(tables, centroid_rows(points), features.depth)
+    tables = {
+        "fingerprints": points,
+        "fingerprint_positions": position_rows(selection.keys, shown.scores),
+        "fingerprint_components": ratios,
+        "fingerprint_loadings": loading_rows(features.names, shown.loadings, shown.mean),
+    }
+    return Findings(tables | more, centroid_rows(points), features.depth)
 
 
 def _components(values: Matrix, options: FingerprintOptions) -> Components:

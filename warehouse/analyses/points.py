@@ -38,6 +38,14 @@ def centroid_rows(points: pd.DataFrame) -> pd.DataFrame:
     return centroids
 
 
+def position_rows(keys: pd.DataFrame, scores: NDArray[np.float64]) -> pd.DataFrame:
+    """Return each sample's mean score on every component."""
+    components = scores.shape[1]
+    rows = keys.take(np.repeat(np.arange(len(keys)), components)).reset_index(drop=True)
+    rows["component"] = np.tile(np.arange(components) + 1, len(keys))
+    return rows.assign(score=scores.reshape(len(keys), -1, components).mean(axis=1).ravel())
+
+
 def loading_rows(names: pd.DataFrame, loadings: NDArray[np.float64], mean: NDArray[np.float64]) -> pd.DataFrame:
     components, features = loadings.shape
     rows = names.take(np.tile(np.arange(features), components)).reset_index(drop=True)

@@ -38,16 +38,19 @@ def run(selection: Selection, options: ProjectOptions) -> Findings:
     if base["is_stale"]:
         selection.notes.append(f"{onto} is stale, and is used as it was stored. `airrhouse refresh` would refit it.")
     features = _features(selection, onto, replace(recipe, depth=base["depth"]))
-    points = point_rows(selection.keys, _scores(selection, onto, features, NOUNS[recipe.features]))
+    scores = _scores(selection, onto, features, NOUNS[recipe.features])
+    points = point_rows(selection.keys, scores)
 
     stored = db.execute("select * from fingerprints where analysis = ? order by all", [onto]).df()
     centres = stored.groupby("cluster")[SCORES[:2]].mean()
     points["cluster"] = centres.index[KDTree(_filled(centres)).query(_filled(points[SCORES[:2]]))[1]]
-    known = stored.groupby(IDS)[SCORES].mean()
+    positions = db.execute("select * from fingerprint_positions where analysis = ?", [onto]).df()
+    known = positions.pivot(index=IDS, columns="component", values="score")
     own_places = known.index.get_indexer(pd.MultiIndex.from_frame(selection.keys[IDS]))
     points["is_new"] = np.repeat(own_places < 0, recipe.replicates)
     centroids = centroid_rows(points).assign(is_new=own_places < 0)
-    neighbours = _neighbours(centroids, known, own_places, options.neighbours)
+    means = scores.reshape(len(selection), recipe.replicates, -1).mean(axis=1)
+    neighbours = _neighbours(selection.keys, means, known, own_places, options.neighbours)
     selection.notes.append(f"Samples that {onto} was made without: {(own_places < 0).sum():,}.")
 
     first = neighbours[neighbours["rank"] == 1]
@@ -88,7 +91,7 @@ def _features(selection: Selection, onto: str, recipe: FingerprintOptions) -> Fe
 
 def _scores(selection: Selection, onto: str, features: Features, noun: str) -> NDArray[np.float64]:
     """A feature that the stored samples lack would have no weight, so dropping it after the draw is exact."""
-    query = "select * from fingerprint_loadings where analysis = ? and component <= 3"
+    query = "select * from fingerprint_loadings where analysis = ?"
     loadings = selection.db.execute(query, [onto]).df()
     weights = loadings.pivot(index="feature", columns="component", values="loading")
     offset = loadings.groupby("feature")["feature_mean"].first().reindex(weights.index).to_numpy() @ weights.to_numpy()
@@ -108,12 +111,14 @@ def _filled(scores: pd.DataFrame) -> NDArray[np.float64]:
     return scores.fillna(0).to_numpy(np.float64)
 
 
-def _neighbours(centroids: pd.DataFrame, known: pd.DataFrame, own_places: NDArray[np.intp], most: int) -> pd.DataFrame:
+def _neighbours(
+    keys: pd.DataFrame, means: NDArray[np.float64], known: pd.DataFrame, own_places: NDArray[np.intp], most: int
+) -> pd.DataFrame:
     asked = range(1, min(most + 1, len(known)) + 1)
-    distances, places = KDTree(_filled(known)).query(_filled(centroids[SCORES]), list(asked))
+    distances, places = KDTree(known).query(means, list(asked))
     is_other = places != own_places[:, None]
     ranks = is_other.cumsum(axis=1)
     is_kept = is_other & (ranks <= most)
-    rows = centroids[KEY].take(np.nonzero(is_kept)[0]).reset_index(drop=True).assign(rank=ranks[is_kept])
+    rows = keys.take(np.nonzero(is_kept)[0]).reset_index(drop=True).assign(rank=ranks[is_kept])
     neighbours = known.index[places[is_kept]].to_frame(index=False).add_prefix("neighbour_")
     return rows.join(neighbours).assign(distance=distances[is_kept])

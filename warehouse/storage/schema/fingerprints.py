@@ -47,6 +47,14 @@ c.table(
     ),
 )
 c.table(
+    "fingerprint_positions",
+    "One row per sample and principal component of a fingerprint, up to the tenth.",
+    c.analysis(),
+    *c.key(),
+    _component(),
+    c.number("score", "The mean position of the sample's draws on the component."),
+)
+c.table(
     "fingerprint_components",
     "One row per principal component of a fingerprint.",
     c.analysis(),
@@ -124,7 +132,7 @@ c.table(
     c.integer("rank", "1 for the nearest."),
     c.text("neighbour_study_id", "The neighbour's study."),
     c.text("neighbour_sample_id", "The neighbour."),
-    c.number("distance", "The Euclidean distance between mean positions on the first three components."),
+    c.number("distance", "The Euclidean distance between mean positions, on every stored component."),
 )
 c.table(
     "trajectories",
