@@ -87,6 +87,18 @@ def named_rows(field: str, names: Sequence[str], **axis: Any) -> alt.Y:
     return alt.Y(field=field, type="nominal", scale=alt.Scale(domain=list(names)), axis=look)
 
 
+def logarithmic(values: Any) -> dict[str, Any]:
+    """Return the scale and axis that hold these positive values, with round ticks however narrow their range."""
+    low, high = float(np.nanmin(values)) / 1.15, float(np.nanmax(values)) * 1.15
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for steps in ([1], [1, 2, 5], [1, 1.5, 2, 3, 4, 5, 6, 8], np.arange(1, 10, 0.5)):
+        ticks = [tick for power in powers for step in steps if low <= (tick := float(f"{step}e{power}")) <= high]
+        if len(ticks) >= 4:
+            break
+    axis = alt.Axis(values=ticks, format=",~r", labelOverlap=True, tickCount=len(ticks) * 3)
+    return {"scale": alt.Scale(type="log", domain=[low, high], nice=False), "axis": axis}
+
+
 def categories(field: str, colours: dict[str, str], title: str | None = None) -> alt.Color:
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     return alt.Color(field=field, type="nominal", scale=scale, title=title)
@@ -107,7 +119,7 @@ def bars(values: "pd.Series[Any]", title: str, format: str = ".3~g") -> alt.Char
         .mark_bar()
         .encode(x, named_rows("name", list(rows["name"])), tooltip=[tip("name", "Name"), tip("value", title, format)])
     )
-    return chart.properties(width=420, height=alt.Step(ROW_HEIGHT))
+    return chart.properties(width=420, height=ROW_HEIGHT * len(rows))
 
 
 @contextmanager

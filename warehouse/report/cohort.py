@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 import altair as alt
-import numpy as np
 import pandas as pd
 
 from airrhouse.version import version
-from airrhouse.warehouse.report.charts import Chart, chart_of, named_rows, tip
-from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings, sample_names
+from airrhouse.warehouse.report.charts import WIDTH, Chart, logarithmic
+from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings
 from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Section, Table
-from airrhouse.warehouse.report.points import point_size
+from airrhouse.warehouse.report.points import strips
 from airrhouse.warehouse.report.stored import sample_metadata
 from airrhouse.warehouse.report.words import counted, listed, number, span
 from airrhouse.warehouse.storage.statements import Connection, value
@@ -21,7 +20,6 @@ _COUNTING = (
     "distinct V gene, J gene and amino-acid junction within a sample and locus, unless stated otherwise. Loci were "
     "never pooled."
 )
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def describe(db: Connection, analyses: Sequence[str]) -> Section:
@@ -54,7 +52,9 @@ def _findings(samples: pd.DataFrame, repertoires: pd.DataFrame) -> list[str]:
     if empty := len(samples) - len(repertoires[IDS].drop_duplicates()):
         findings.append(f"Nothing counts in {counted(empty, 'sample')}.")
     if len(units := sorted(repertoires["count_unit"].dropna().unique())) > 1:
-        findings.append(f"Counts are in {listed(units)}, so equal depths are not equal effort.")
+        findings.append(
+            f"Counts are in {listed(each.replace('_', ' ') for each in units)}, so equal depths are not equal effort."
+        )
     return findings
 
 
@@ -91,32 +91,11 @@ def _figures(repertoires: pd.DataFrame, colourings: Colourings) -> list[AnyFigur
 
 def _depth(repertoires: pd.DataFrame, colouring: Colouring) -> Chart:
     clones = repertoires["clone_count"]
-    low, high = np.floor(np.log10(clones.min())), np.floor(np.log10(clones.max())) + 1
-    steps = [1] if high - low > 3 else [1, 2, 5]
-    ticks = [step * 10**power for power in range(int(low), int(high) + 1) for step in steps]
-    scale = alt.Scale(type="log", domain=[clones.min() / 1.3, clones.max() * 1.3], nice=False)
-    if clones.max() / clones.min() < 5:
-        ticks = [step * 10**power for power in range(int(low), int(high) + 1) for step in range(1, 10)]
-    x = alt.X("value:Q", title="Clones", scale=scale, axis=alt.Axis(values=ticks, format=",d", labelOverlap=True))
-    return _strips(repertoires, clones, x, ",d", colouring, 560)
+    x = alt.X("value:Q", title="Clones", **logarithmic(clones))
+    return strips(repertoires, _rows_of(repertoires), clones, x, ",d", colouring, WIDTH)
 
 
-def _strips(
-    repertoires: pd.DataFrame, values: "pd.Series[float]", x: alt.X, format: str, colouring: Colouring, width: int
-) -> alt.Chart:
-    """Return a row of points for each study and locus."""
-    groups = repertoires["study_id"]
+def _rows_of(repertoires: pd.DataFrame) -> "pd.Series[str]":
     if repertoires["locus"].nunique() > 1:
-        groups = groups + ", " + repertoires["locus"]
-    rows = pd.DataFrame({"group": groups, "name": sample_names(repertoires), "value": values, "at": range(len(values))})
-    rows["offset"] = (0.5 + rows.groupby("group").cumcount() * _GOLDEN_RATIO) % 1
-    names = sorted(set(groups))
-    points = chart_of(rows.dropna()).mark_point(filled=True, size=point_size(len(rows)) * 0.6, opacity=0.85)
-    chart: alt.Chart = colouring.attach(points).encode(
-        x,
-        named_rows("group", names, grid=True),
-        alt.YOffset("offset:Q", scale=alt.Scale(domain=[-0.4, 1.4])),
-        tooltip=[tip("name", "Sample"), colouring.tooltip, tip("value", "Value", format)],
-        **colouring.channels("shape"),
-    )
-    return chart.properties(width=width, height=len(names) * (44 if len(names) <= 8 else 28))
+        return repertoires["study_id"] + ", " + repertoires["locus"]
+    return repertoires["study_id"]

@@ -9,12 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 
-from airrhouse.warehouse.report.charts import DARK_GREY, SEQUENTIAL, chart_of, literal, named_rows, tip
+from airrhouse.warehouse.report.charts import DARK_GREY, chart_of, literal, named_rows, tip
 from airrhouse.warehouse.report.colouring import Colouring
 
 MOST_BLOCKS = 100
 MOST_LABELS = 64
+# Cells overlap by this many pixels, or seams would show between them.
+_OVERLAP = 0.5
 Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
 
 
 def side_for(count: int) -> int:
@@ -22,7 +25,7 @@ def side_for(count: int) -> int:
     return min(count * 26, max(420, count * 11)) if count <= MOST_LABELS else 560
 
 
-def blocks_of(count: int) -> NDArray[np.intp]:
+def blocks_of(count: int) -> Positions:
     """Return the block of each position. Up to MOST_BLOCKS, each has its own."""
     return np.arange(count) * min(count, MOST_BLOCKS) // count
 
@@ -48,8 +51,8 @@ def heatmap(
     matrix: pd.DataFrame,
     title: str,
     size: tuple[int, int],
-    scale: alt.Scale | None = None,
-    names: tuple[str, str] = ("Row", "Column"),
+    scale: alt.Scale,
+    names: tuple[str, str],
     x_axis: dict[str, Any] | None = None,
     y_axis: dict[str, Any] | None = None,
 ) -> alt.Chart:
@@ -67,12 +70,12 @@ def heatmap(
         .transform_flatten(["column", "value"])
         .transform_filter("isValid(datum.value)")
     )
-    chart: alt.Chart = cells.mark_rect(strokeWidth=0.4).encode(
+    chart: alt.Chart = cells.mark_rect(
+        width=width / len(columns) + _OVERLAP, height=height / len(rows) + _OVERLAP
+    ).encode(
         alt.X("column:N", scale=alt.Scale(domain=columns), axis=alt.Axis(**across | (x_axis or {}))),
         named_rows("row", rows, **labels(height / len(rows)) | (y_axis or {})),
-        alt.Fill("value:Q", title=title, scale=scale or alt.Scale(scheme=SEQUENTIAL)),  # type: ignore[arg-type]
-        # An outline in the cell's own colour hides the seams between cells.
-        alt.Stroke("value:Q", legend=None, scale=scale or alt.Scale(scheme=SEQUENTIAL)),  # type: ignore[arg-type]
+        alt.Fill("value:Q", title=title, scale=scale, legend=alt.Legend(format=",.3~r", tickCount=4)),
         tooltip=[tip("row", names[0]), tip("column", names[1]), tip("value", title, ".3~g")],
     )
     return chart.properties(width=width, height=height)
@@ -83,7 +86,7 @@ def _sample_axis(field: str, count: int) -> alt.Y:
     return alt.Y(field=field, type="quantitative", scale=scale, axis=None)
 
 
-def colour_strip(order: Sequence[int], names: Sequence[str], colouring: Colouring, height: int) -> alt.Chart:
+def colour_strip(order: Positions, names: Sequence[str], colouring: Colouring, height: int) -> alt.Chart:
     """Return a band with a cell for each sample, from the top down in this order."""
     places = np.arange(len(order))
     rows = pd.DataFrame({"at": order, "name": [names[at] for at in order], "top": places, "bottom": places + 1})

@@ -1,4 +1,4 @@
-"""Samples as points on two principal components."""
+"""Samples as points: on two principal components, or in rows."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,12 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from airrhouse.warehouse.report.charts import HEIGHT, WIDTH, chart_of, tip
+from airrhouse.warehouse.report.charts import HEIGHT, WIDTH, chart_of, named_rows, tip
 from airrhouse.warehouse.report.colouring import IDS, Colouring, sample_names
+from airrhouse.warehouse.report.words import natural_order
 
 MOST_DRAWS_SHOWN = 1500
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def centroids(draws: pd.DataFrame) -> pd.DataFrame:
@@ -59,3 +61,28 @@ def pca(
         faint = faint.mark_point(filled=True, size=12, opacity=0.25)
         layers.insert(0, colouring.attach(faint).encode(*axes, **channels))
     return alt.LayerChart(layer=layers, width=width, height=min(HEIGHT, width))
+
+
+def strips(
+    samples: pd.DataFrame,
+    groups: "pd.Series[str]",
+    values: "pd.Series[float]",
+    x: alt.X,
+    format: str,
+    colouring: Colouring,
+    width: int,
+    title: str | None = None,
+) -> alt.Chart:
+    """Return a row of points for each group, spread evenly across the row so that few hide each other."""
+    rows = pd.DataFrame({"group": groups, "name": sample_names(samples), "value": values, "at": range(len(values))})
+    rows["offset"] = (0.5 + rows.groupby("group").cumcount() * _GOLDEN_RATIO) % 1
+    names, size = natural_order(groups), min(45, point_size(groups.value_counts().max() * 2))
+    points = chart_of(rows.dropna()).mark_point(filled=True, size=size, opacity=0.8)
+    chart: alt.Chart = colouring.attach(points).encode(
+        x,
+        named_rows("group", names, grid=True, title=title),
+        alt.YOffset("offset:Q", scale=alt.Scale(domain=[-0.3, 1.3])),
+        tooltip=[tip("name", "Sample"), colouring.tooltip, tip("value", "Value", format)],
+        **colouring.channels("shape"),
+    )
+    return chart.properties(width=width, height=len(names) * (70 if len(names) <= 2 else 44 if len(names) <= 8 else 30))
