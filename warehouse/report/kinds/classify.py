@@ -110,9 +110,11 @@ def _methods(analysis: StoredAnalysis, result: dict[Any, Any]) -> str:
     held_out = f"each value of {options['hold_out']}" if options["hold_out"] else "whole subjects"
     model = "A P-SVM (Hochreiter and Obermayer 2006)" if result["model"] == "psvm" else "A logistic regression"
     return sentences(
-        f"V-J usage was taken as square roots of fractions at {analysis.depth:,} clones. {genes_sentence(options['genes'])}"
+        f"V-J usage was taken as square roots of fractions at {analysis.depth:,} clones. "
+        + genes_sentence(options["genes"])
         if is_usage
         else profiles_sentences(analysis),
+        "The profiles were taken as logarithms." * bool(options["log"]),
         f"{model} predicted {result['label']} ({counted(result['case_count'], 'case')}, "
         f"{counted(result['control_count'], 'control')}) from {features_in_words(result['feature_set'])} under nested "
         f"cross-validation, in {counted(result['fold_count'], 'outer fold')} that held out {held_out}; scaling and "

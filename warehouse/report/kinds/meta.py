@@ -53,12 +53,13 @@ def describe(analysis: StoredAnalysis) -> Section:
     effects["kind"] = np.where(effects["q_value"] < SIGNIFICANCE, _FOUND, _NOT_FOUND)
     studies, options = analysis.table("meta_studies"), analysis.options
     used, measure = int(studies["is_included"].sum()), _MEASURES[effects["measure"].iloc[0]]
+    label = " or ".join(options["label"])
     if options["case"]:
-        contrast = f"{' or '.join(options['case'])} against {' or '.join(options['control'])}"
-        opening, right = f"Comparing {options['label']} {contrast}", "higher in cases"
+        contrast = f"{' or '.join(map(str, options['case']))} against {' or '.join(map(str, options['control']))}"
+        opening, right = f"Comparing {label} {contrast}", "higher in cases"
     else:
-        contrast = f"with {options['label']}"
-        opening, right = f"Relating features to {options['label']}", f"rising with {options['label']}"
+        contrast = f"with {label}"
+        opening, right = f"Relating features to {label}", f"rising with {label}"
     found = effects[effects["kind"] == _FOUND]
     findings = [
         f"{opening} in {counted(used, 'study', 'studies')}, {len(found):,} of {counted(len(effects), 'feature')} "
@@ -154,9 +155,10 @@ def _volcano(effects: pd.DataFrame, axis: str) -> Chart:
 def _methods(analysis: StoredAnalysis, effects: pd.DataFrame, measure: str, used: int) -> str:
     options = analysis.options
     features = listed(map(features_in_words, sorted(effects["feature_set"].unique())))
-    unit = "study" if options["by"] in (None, "study_id") else f"value of {options['by']}"
+    label = " or ".join(options["label"])
+    unit = "study" if options["by"] == "study_id" else f"value of {options['by']}"
     return sentences(
-        f"Within each {unit}, at its own common depth, the effect of {options['label']} on {features} was estimated "
+        f"Within each {unit}, at its own common depth, the effect of {label} on {features} was estimated "
         f"as {measure}, with subjects as the unit and repeated samples averaged.",
         f"Effects were adjusted for {listed(options['adjust'])}." * bool(options["adjust"]),
         genes_sentence(options["genes"]),
