@@ -49,7 +49,7 @@ def describe(analysis: StoredAnalysis) -> Section:
     methods = (
         f"Samples were drawn and transformed as in the fingerprint “{onto}”, and multiplied by its loadings without "
         f"refitting. The {counted(analysis.options['neighbours'], 'nearest neighbour')} of each were found by "
-        "Euclidean distance between mean positions on three components."
+        "Euclidean distance between mean positions on up to ten components."
     )
     table = Table.of("Nearest stored samples", nearest, _NEIGHBOUR_COLUMNS, "projection_neighbours")
     return Section(findings, methods, [figure], [table])
