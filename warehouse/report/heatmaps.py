@@ -76,7 +76,7 @@ def heatmap(
         alt.X("column:N", scale=alt.Scale(domain=columns), axis=alt.Axis(**across | (x_axis or {}))),
         named_rows("row", rows, **labels(height / len(rows)) | (y_axis or {})),
         alt.Fill("value:Q", title=title, scale=scale, legend=alt.Legend(format=",.3~r", tickCount=4)),
-        tooltip=[tip("row", names[0]), tip("column", names[1]), tip("value", title, ".3~g")],
+        tooltip=[tip("row", names[0]), tip("column", names[1]), tip("value", title, ",.3~r")],
     )
     return chart.properties(width=width, height=height)
 
@@ -117,7 +117,7 @@ def tree(linkage: Floats, height: int, title: str) -> alt.Chart:
                 "x:Q",
                 title=title,
                 scale=alt.Scale(reverse=True, nice=False),
-                axis=alt.Axis(grid=False, tickCount=2, format="~g"),
+                axis=alt.Axis(grid=False, tickCount=2),
             ),
             _sample_axis("y", count),
             detail="node:N",

@@ -99,7 +99,7 @@ def _order_axis(alphas: "np.typing.NDArray[np.float64]") -> tuple[list[float], a
     finite = alphas[np.isfinite(alphas)]
     title, scale = "Hill order (alpha)", alt.Scale(nice=False, zero=False, padding=6)
     if len(finite) == len(alphas):
-        return list(alphas), alt.X("place:Q", title=title, scale=scale, axis=alt.Axis(format="~g"))
+        return list(alphas), alt.X("place:Q", title=title, scale=scale)
     ticks = finite if len(finite) <= 8 else np.linspace(finite[0], finite[-1], 6)
     beyond = float(f"{finite[-1] + (np.diff(ticks).max() if len(ticks) > 1 else 1):.4g}") if len(finite) else 0
     labels = f"datum.value >= {beyond} ? '∞' : format(datum.value, '.3~g')"
@@ -130,7 +130,7 @@ def _robustness(rows: pd.DataFrame) -> Chart:
     panels = [
         base.encode(
             x,
-            alt.Y(f"{column}:Q", title=title, axis=alt.Axis(format="~g" if "rand" in column else "~%")),
+            alt.Y(f"{column}:Q", title=title, axis=alt.Axis(format="~f" if "rand" in column else "~%")),
             categories("feature_set", colours, "Profile"),
             tooltip=[tip("depth_share", "Depth", ".0%"), tip(column, title, ".3~g")],
         ).properties(width=200, height=210)

@@ -43,6 +43,8 @@ def number(value: float) -> str:
     """Return three significant digits, or every digit of a larger whole part."""
     if pd.isna(value):
         return "undefined"
+    if 0.9995 <= value < 1 - 1e-9:
+        return "over 0.999"
     return f"{value:,.0f}" if math.isfinite(value) and abs(value) >= 100 else f"{value:.3g}"
 
 

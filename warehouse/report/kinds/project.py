@@ -29,12 +29,10 @@ def describe(analysis: StoredAnalysis) -> Section:
         cluster=commonest_clusters(draws).to_numpy(), is_new=draws.groupby(IDS, sort=False)["is_new"].any().to_numpy()
     )
     new = samples[samples["is_new"]]
-    findings = [
-        f"Of {counted(len(samples), 'sample')} placed on the fingerprint {onto}, it was made without {len(new):,}."
-    ]
+    findings = [f"Placed on the fingerprint {onto}: {counted(len(samples), 'sample')}, {len(new):,} of them new to it."]
     if len(new):
         sizes = new["cluster"].value_counts().items()
-        findings.append(f"Those fall nearest to {listed(f'cluster {name} ({size:,})' for name, size in sizes)}.")
+        findings.append(f"Of the new ones, its {listed(f'cluster {name} takes {size:,}' for name, size in sizes)}.")
     reading = sentences(
         f"Filled points are the projected samples, on the components of {onto}.",
         "Grey rings are that fingerprint's own samples." if base else "That fingerprint has changed, and is not shown.",

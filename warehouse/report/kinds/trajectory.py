@@ -34,18 +34,19 @@ def describe(analysis: StoredAnalysis) -> Section:
     if samples["study_id"].nunique() > 1:
         samples["subject"] = samples["study_id"] + "/" + samples["subject_id"]
     subjects = samples.groupby("trajectory")
-    later = samples[samples["step"] > 1]
+    later = samples.query("step > 1").groupby(["trajectory", "time"], as_index=False)["distance_from_start"].mean()
     farthest = later.loc[later.groupby("trajectory")["distance_from_start"].idxmax(), "time"].value_counts()
     features = features_in_words(analysis.options["features"])
     where = listed((f"{value} ({counted(count, 'subject')})" for value, count in farthest.items()), 4)
+    where = farthest.index[0] if len(subjects) == 1 else where
     findings = [
         f"The {features} of {counted(len(subjects), 'subject')} is followed over {span(subjects['step'].max())} time "
         f"points. It is farthest from its start at {time} {where}."
     ]
     reading = (
         "Each panel is one subject on components of their own, so panels do not compare. The line joins the time "
-        "points in order, from the orange start. Faint dots are random draws: a move smaller than their scatter is "
-        "sampling noise."
+        "points in order, from the orange start; dotted lines tie samples of one time to their mean. Faint dots are "
+        "random draws: a move smaller than their scatter is sampling noise."
     )
     if len(subjects) > MOST_PANELS:
         reading += f" The first {MOST_PANELS} of {len(subjects):,} subjects are shown."
@@ -78,7 +79,9 @@ def _paths(analysis: StoredAnalysis, samples: pd.DataFrame) -> Chart:
         rows = positions(own).assign(name=own["sample_id"], time=own["time"], step=own["step"])
         rows["when"] = (own["step"] == 1).map({True: "start", False: "later"})
         stops = rows.groupby(["step", "time"], as_index=False)[["x", "y"]].mean()
+        spokes = rows.merge(stops, on=["step", "time"], suffixes=("", "2"))
         layers = [
+            chart_of(spokes).mark_rule(color=GREY, strokeDash=[2, 2]).encode(*axes, x2="x2:Q", y2="y2:Q"),
             chart_of(positions(draws[draws["trajectory"] == number])).mark_circle(size=12, color=GREY).encode(*axes),
             chart_of(stops).mark_line(color=DARK_GREY, strokeWidth=1.2).encode(*axes, order="step:Q"),
             chart_of(rows)
