@@ -1,23 +1,54 @@
 """The demo: the real commands, on a simulated cohort."""
 
+import io
 import itertools
 import shlex
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import NamedTuple
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.terminal.commands import app
 from airrhouse.terminal.printing import show
 from airrhouse.warehouse.simulation.demo import PLANTED_GENES, write_demo_cohort, write_later_arrivals
 
-_DIVERSITY_BY_GROUP = (
-    'select study_id, "group", round(avg(diversity)) as simpson_diversity from diversity_profiles '
-    "join samples using (study_id, sample_id) where alpha = 2 group by all order by all"
+_FIRST_COMPONENT = (
+    'select "group", study_id, round(avg(raw_pc1), 2) as pc1_before, round(avg(pc1), 2) as pc1_after '
+    "from fingerprints join samples using (study_id, sample_id) where analysis = 'corrected' group by all order by all"
 )
 _SUGGESTIONS = (
     "select * from clone_counts join samples using (study_id, sample_id)",
     "select * from clones order by frequency desc limit 10",
-    "select feature, loading from fingerprint_loadings where component = 1 order by abs(loading) desc limit 10",
+    "select study, estimate, ci_low, ci_high, case_mean, control_mean from meta_study_effects "
+    f"where feature = '{PLANTED_GENES[0]}'",
 )
+
+
+class Step(NamedTuple):
+    purpose: str
+    arguments: list[str]
+    # The parts of its output that are shown. The others have a line for every sample.
+    paragraphs: slice = slice(None)
+
+
+def _story(folder: Path) -> list[Step]:
+    first, last = slice(1), slice(-1, None)
+    return [
+        Step("Load every study, with its sample sheet.", ["ingest", str(folder / "studies")], last),
+        Step("Place each sample by its V-J usage.", shlex.split("fingerprint demo --clusters 6"), first),
+        Step("Is that biology, or the lab?", shlex.split("batch labs --by study_id --group group"), last),
+        Step(
+            "Remove the studies' effect, and keep the groups'.",
+            shlex.split("fingerprint corrected --correct study_id --protect group"),
+            first,
+        ),
+        Step("The first component follows the study before, and the group after.", ["sql", _FIRST_COMPONENT]),
+        Step(
+            "Compare cases with controls inside each study, and pool the effects. The planted genes come first.",
+            shlex.split("meta disease --label group --case case --control control"),
+        ),
+        Step("Put it all on one page.", ["report", "--output", str(folder / "report.html")]),
+    ]
 
 
 def run_demo(db: Path | None) -> None:
@@ -40,14 +71,12 @@ def run_demo(db: Path | None) -> None:
             f"Each has its own primer bias. Cases have larger clones, and use {', '.join(PLANTED_GENES)} more.",
         ]
     )
-    for arguments in (
-        ["ingest", str(folder / "studies")],
-        ["sql", _DIVERSITY_BY_GROUP],
-        ["fingerprint", "demo", "--clusters", "6"],
-        ["report", "--output", str(folder / "report.html")],
-    ):
-        show(["", f"$ {_command_line(arguments, db)}"])
-        if exit_code := app([*arguments, "--db", str(db)], standalone_mode=False):
+    for step in _story(folder):
+        show(["", f"# {step.purpose}", f"$ {_command_line(step.arguments, db)}"])
+        with redirect_stdout(io.StringIO()) as output:
+            exit_code = app([*step.arguments, "--db", str(db)], standalone_mode=False)
+        show(output.getvalue().strip("\n").split("\n\n")[step.paragraphs])
+        if exit_code:
             raise SystemExit(exit_code)
     show(["", "Three queries to try:", *(f"  {_command_line(['sql', query], db)}" for query in _SUGGESTIONS)])
 

@@ -28,7 +28,7 @@ def run(selection: Selection, options: OverlapOptions) -> Findings:
     totals = _totals(selection, options)
     selection.require(2, "Overlap")
     sharing, abundance = Sharing(len(selection)), totals["abundance"].to_numpy(float)
-    for clones in _shared_clones(selection, _COLUMNS[options.clone]):
+    for clones in shared_clones(selection, selection.rows, _COLUMNS[options.clone]):
         samples = selection.positions(clones["repertoire_keys"].flatten())
         holders = clones["sizes"].value_lengths().to_numpy()
         sharing.add(holders, samples, clones["sizes"].flatten().to_numpy() / abundance[samples])
@@ -61,12 +61,12 @@ def _totals(selection: Selection, options: OverlapOptions) -> pd.DataFrame:
     return totals[~totals["lacks_nucleotides"]]
 
 
-def _shared_clones(selection: Selection, columns: str) -> Iterator[pa.RecordBatch]:
+def shared_clones(selection: Selection, rows: str, columns: str) -> Iterator[pa.RecordBatch]:
     """Yield the clones of two or more samples, each as its repertoire_keys and its sizes in them."""
     db, digest = selection.db, f"hash({columns})"
     # The low bits of a digest give way to the sample's key, so that one sort brings up the digests that recur.
     bits = int(selection.samples["repertoire_key"].max()).bit_length()
-    tagged = f"select {digest} >> {bits} << {bits} | repertoire_key::ubigint as tagged from {selection.rows}"
+    tagged = f"select {digest} >> {bits} << {bits} | repertoire_key::ubigint as tagged from {rows}"
     db.execute("create or replace temp table recurring_digests (digest ubigint)")
     for part in _parts(db, "tagged_digests", tagged, f"tagged >> {bits}", _DIGESTS_AT_ONCE):
         ordered = np.sort(db.sql(f"select tagged from {part}").fetchnumpy()["tagged"])
@@ -75,7 +75,7 @@ def _shared_clones(selection: Selection, columns: str) -> Iterator[pa.RecordBatc
         insert(db, "recurring_digests", pa.table({"digest": digests[1:][recurs]}))
     # Digests only rule out private clones, which are most. The rest are compared letter for letter.
     candidates = f"""
-        select repertoire_key, {columns}, abundance from {selection.rows}
+        select repertoire_key, {columns}, abundance from {rows}
         where {digest} >> {bits} in (select digest from recurring_digests)"""
     for part in _parts(db, "candidate_rows", candidates, digest, _ROWS_AT_ONCE):
         clones = db.sql(f"""

@@ -22,6 +22,13 @@ class Comparing(Analysing):
         """Store a meta-analysis, and return one row per feature, pooled over the studies."""
         return self._analyse("meta", name, options)
 
+    def duplicates(self, where: str | None = None, locus: str | None = None) -> Result:
+        """Return pairs of identical samples, and of subjects who share far too many junctions. Nothing is stored."""
+        from airrhouse.warehouse.analyses.duplicates import find_duplicates
+
+        pairs, notes = find_duplicates(self.store, where, locus)
+        return self._result({"duplicates": pairs}, notes)
+
     def simulate(self, folder: PathLike, **options: Any) -> Result:
         """Write a simulated cohort's files in a new folder, and return one row per sample. Nothing is loaded."""
         from airrhouse.warehouse.simulation.cohorts import planted_effects, simulate

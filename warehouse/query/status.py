@@ -24,6 +24,20 @@ _FILES = """
     select path, status, reason from seen_files
     where status in ('refused', 'waiting') or (status = 'loaded' and reason is not null) order by status, path"""
 
+# A stray chain of another locus, in a few rows of a sample, says nothing of the sample's quality.
+_MAIN_LOCI = """
+    select * from sample_quality qualify row_count >= 0.05 * sum(row_count) over (partition by study_id, sample_id)"""
+_QUALITY = f"""
+    select study_id, locus, min(clone_count) as fewest_clones, median(clone_count)::bigint as median_clones,
+        round(median(productive_share), 3) as productive, round(median(unknown_gene_share), 3) as unknown_genes,
+        round(median(ambiguous_share), 3) as ambiguous_genes, count(*) filter (where warnings <> []) as warned_samples
+    from ({_MAIN_LOCI}) group by study_id, locus order by study_id, locus"""
+_WARNINGS = f"""
+    select study_id, locus, warning, count(*) as samples,
+        array_to_string(list(sample_id order by sample_id)[:2], ', ') || if(count(*) > 2, ', ...', '') as such_as
+    from (select study_id, sample_id, locus, unnest(warnings) as warning from ({_MAIN_LOCI}))
+    group by study_id, locus, warning order by study_id, locus, warning"""
+
 
 @dataclass(frozen=True)
 class Status:
@@ -34,6 +48,8 @@ class Status:
 
 def status_of(db: Connection) -> Status:
     tables = {"studies": records(db, _STUDIES), "analyses": records(db, _ANALYSES)}
+    tables["sample quality"] = records(db, _QUALITY)
+    tables["samples that need attention"] = records(db, _WARNINGS)
     tables["files that need attention"] = records(db, _FILES)
     studies = tables["studies"]
     samples, rows = (sum(study[name] or 0 for study in studies) for name in ("samples", "rows"))
@@ -43,4 +59,6 @@ def status_of(db: Connection) -> Status:
         notes.append(f"The last ingest that changed anything started at {run['started_at']} UTC.{ending}")
     if stale := [each["analysis"] for each in tables["analyses"] if each["is_stale"]]:
         notes.append(f"Stale: {', '.join(stale)}. Run `airrhouse refresh`.")
+    if tables["samples that need attention"]:
+        notes.append("Some samples have warnings. The view sample_quality has a row for each.")
     return Status(notes, tables)
