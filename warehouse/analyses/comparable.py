@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from airrhouse.warehouse.analyses.clone_sizes import filtered_spectra
 from airrhouse.warehouse.analyses.depth import common_depth
@@ -13,6 +14,8 @@ from airrhouse.warehouse.analyses.diversity import Spectra, included, one_count_
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.profiles import DiversityOptions
 from airrhouse.warehouse.stats.rarefaction import Floats, Spectrum, coverage, depth_at_coverage
+
+INDICES = {"richness": 0, "shannon": 1, "simpson": 2, "berger_parker": np.inf}
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,9 @@ class Profiles:
         return rows.assign(alpha=np.tile(self.alphas, len(keys)), **{name: values[name].ravel() for name in values})
 
 
-def comparable_profiles(selection: Selection, options: DiversityOptions, label: str | None = None) -> Profiles:
-    """Leave out the samples that cannot be compared. No group of the column ``label`` is lost for being shallow."""
+def comparable_profiles(selection: Selection, options: DiversityOptions, groups: ArrayLike | None = None) -> Profiles:
+    """Leave out the samples that cannot be compared. ``groups`` labels them, and none is lost for being shallow."""
+    group_of = pd.Series("" if groups is None else np.asarray(groups), selection.samples["repertoire_key"])
     spectra, alphas = filtered_spectra(selection, options), np.array(options.orders)
     observed = np.array([each.depth for each in included(selection, spectra)], float)
     if options.observed:
@@ -64,7 +68,7 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, label: 
         return Profiles(included(selection, spectra), observed, alphas)
     unit = one_count_unit(selection, ", or take each sample as it is with --observed")
     if options.coverage:
-        target = _common_coverage(selection, spectra, options.target_coverage, label)
+        target = _common_coverage(selection, spectra, options.target_coverage, group_of)
         kept = included(selection, spectra)
         depths = np.array([depth_at_coverage(each, target) for each in kept], float)
         selection.notes.append(
@@ -72,14 +76,18 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, label: 
             + " So few say little about a profile's shape: a common depth is safer here." * bool(depths.min() < 100)
         )
         return Profiles(kept, depths, alphas, common_coverage=target, count_unit=unit)
-    depth = common_depth(selection, observed, unit, options.depth, groups=selection.column(label) if label else None)
+    depth = common_depth(selection, observed, unit, options.depth, groups=_of_included(selection, group_of))
     selection.require(1, "Diversity")
     kept = included(selection, spectra)
     _note_missing_singletons(selection, kept)
     return Profiles(kept, np.full(len(kept), float(depth)), alphas, common_depth=depth, count_unit=unit)
 
 
-def _common_coverage(selection: Selection, spectra: Spectra, stated: float | None, label: str | None) -> float:
+def _of_included(selection: Selection, group_of: "pd.Series[str]") -> NDArray[np.str_]:
+    return group_of.loc[selection.samples["repertoire_key"]].to_numpy()
+
+
+def _common_coverage(selection: Selection, spectra: Spectra, stated: float | None, group_of: "pd.Series[str]") -> float:
     has_too_few = [each.clones_of_size(1) < 2 for each in included(selection, spectra)]
     selection.leave_out(has_too_few, "under two of its clones were seen once, so its coverage would be a false 100%")
     selection.require(1, "A common coverage")
@@ -89,7 +97,7 @@ def _common_coverage(selection: Selection, spectra: Spectra, stated: float | Non
         selection.require(1, "A common coverage")
         selection.notes.append(f"Samples are compared at the stated coverage of {100 * stated:.4g}%.")
         return stated
-    usual = reached.groupby(selection.column(label) if label else np.zeros(len(reached))).transform("median")
+    usual = reached.groupby(_of_included(selection, group_of)).transform("median")
     is_low = reached < usual.clip(upper=reached.median()) / 10
     selection.leave_out(is_low, "its coverage is under a tenth of the median")
     kept = reached[~is_low].to_numpy()

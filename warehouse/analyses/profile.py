@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from airrhouse.warehouse.analyses.comparable import Profiles, comparable_profiles
+from airrhouse.warehouse.analyses.comparable import INDICES, Profiles, comparable_profiles
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.selection import IDS, Selection
 from airrhouse.warehouse.options.profiles import MOST_SAMPLES_CROSSED, ProfileOptions
@@ -11,8 +11,6 @@ from airrhouse.warehouse.stats.crossings import crossings, cumulative_frequencie
 from airrhouse.warehouse.stats.jackknife import interval_factors
 from airrhouse.warehouse.stats.rarefaction import Floats, chao1, coverage, expected_spectrum
 from airrhouse.warehouse.stats.zipf import fit_rank_frequency
-
-INDICES = {"richness": 0, "shannon": 1, "simpson": 2, "berger_parker": np.inf}
 
 
 def run(selection: Selection, options: ProfileOptions) -> Findings:

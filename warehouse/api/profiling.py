@@ -18,3 +18,11 @@ class Profiling(Analysing):
     def cluster(self, name: str, **options: Any) -> Result:
         """Store a complete-linkage tree of the profiles, and return each sample's cluster."""
         return self._analyse("cluster", name, options)
+
+    def classify(self, name: str, **options: Any) -> Result:
+        """Store a classifier of ``label``, and return one row: its accuracy on held-out subjects, and its p-value."""
+        return self._analyse("classify", name, options)
+
+    def predict(self, name: str, **options: Any) -> Result:
+        """Score samples with the stored ``classifier``, and return one row per sample."""
+        return self._analyse("predict", name, options)
