@@ -2,13 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet
+# Tests query a warehouse with the oldest DuckDB that should read one, and nothing else installed.
+OLD_CLIENT := $(VENV)/duckdb-1.4
 
-.PHONY: demo test lint install benchmark revision
+.PHONY: demo test lint install benchmark revision dictionary
 
 demo: install
 	$(BIN)/airrhouse demo
 
-test: lint
+test: lint $(OLD_CLIENT)
 	$(BIN)/pytest -n auto
 
 lint: install
@@ -23,6 +25,15 @@ benchmark: install
 revision: install
 	$(BIN)/python -m airrhouse.migrations "$(NAME)"
 	$(BIN)/ruff format --quiet migrations && $(BIN)/ruff check --quiet --fix migrations
+
+# Writes docs/data-dictionary.md from the comments of an empty warehouse.
+dictionary: install
+	@folder=$$(mktemp -d) && export AIRRHOUSE_DB=$$folder/empty.duckdb && mkdir $$folder/nothing \
+		&& $(BIN)/airrhouse ingest --quiet $$folder/nothing \
+		&& $(BIN)/airrhouse tables --markdown > docs/data-dictionary.md && rm -r $$folder
+
+$(OLD_CLIENT): | $(VENV)/.dependencies
+	$(PIP) install --target $@ "duckdb==1.4.5"
 
 # A strict editable install links each file, so it is redone to pick up new ones.
 install: $(VENV)/.dependencies
