@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from airrhouse.terminal.commands import command
-from airrhouse.terminal.printing import progress_bar, say, show, show_frame
+from airrhouse.terminal.printing import progress_bar, show, show_frame
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.options.simulate import SimulateOptions
 
