@@ -33,7 +33,7 @@ dictionary: install
 		&& $(BIN)/airrhouse tables --markdown > docs/data-dictionary.md && rm -r $$folder
 
 $(OLD_CLIENT): | $(VENV)/.dependencies
-	$(PIP) install --target $@ "duckdb==1.4.5"
+	$(PIP) install --no-warn-conflicts --target $@ "duckdb==1.4.5"
 
 # A strict editable install links each file, so it is redone to pick up new ones.
 install: $(VENV)/.dependencies

@@ -16,33 +16,32 @@
 -- chao1: Chao's lower bound on true richness, as in iNEXT. It assumes independent draws, which PCR reads are not.
 -- coverage: The estimated share of the population that belongs to clones seen (Chao and Jost), on the same assumption.
 create or replace view diversity_indices as
-with sums as (
+with sizes as (
+    select study_id, sample_id, locus, count_unit, abundance, clone_count, unnest(spectrum, recursive := true)
+    from repertoire_spectra
+),
+
+running as (
+    select
+        *, size / abundance as share,
+        sum(clones) over largest_first - clones as larger_clones,
+        sum(clones * size) over largest_first - clones * size as larger_abundance
+    from sizes
+    window largest_first as (partition by study_id, sample_id, locus order by size desc)
+),
+
+sums as (
     select
         study_id, sample_id, locus, count_unit, abundance, clone_count as richness,
-        list_sum([part.clones * (part.size / abundance) * ln(abundance / part.size) for part in spectrum]) as shannon,
-        list_sum([part.clones * pow(part.size / abundance, 2) for part in spectrum]) as simpson,
-        spectrum[1].size / abundance as berger_parker,
-        coalesce([part.clones for part in spectrum if part.size = 1][1], 0) as singletons,
-        coalesce([part.clones for part in spectrum if part.size = 2][1], 0) as doubletons,
-        -- These two walk down from the largest clones, keeping a total abundance in size and a count in clones.
-        list_reduce(
-            spectrum::struct(size double, clones double)[],
-            lambda seen, part: struct_pack(
-                size := seen.size + part.clones * part.size * (clone_count - 2 * seen.clones - part.clones),
-                clones := seen.clones + part.clones
-            ),
-            struct_pack(size := 0::double, clones := 0::double)
-        ).size / abundance / clone_count as gini,
-        list_reduce(
-            spectrum,
-            lambda seen, part: struct_pack(
-                size := seen.size + part.clones * part.size,
-                clones := seen.clones
-                    + least(part.clones, greatest(ceil((abundance / 2 - seen.size) / part.size), 0))::bigint
-            ),
-            struct_pack(size := 0::bigint, clones := 0::bigint)
-        ).clones as d50
-    from repertoire_spectra
+        sum(clones * share * ln(abundance / size) order by size) as shannon,
+        sum(clones * share * share order by size) as simpson,
+        max(share) as berger_parker,
+        coalesce(max(clones) filter (size = 1), 0) as singletons,
+        coalesce(max(clones) filter (size = 2), 0) as doubletons,
+        sum(clones * size * (clone_count - 2 * larger_clones - clones)) / abundance / clone_count as gini,
+        sum(least(clones, greatest(ceil((abundance / 2 - larger_abundance) / size), 0)))::bigint as d50
+    from running
+    group by study_id, sample_id, locus, count_unit, abundance, clone_count
 ),
 
 estimates as (
@@ -50,7 +49,7 @@ estimates as (
         *,
         shannon / nullif(ln(richness), 0) as pielou,
         (abundance - 1) / abundance * singletons
-            * if(doubletons > 0, singletons / doubletons, singletons - 1) / 2 as unseen
+            * case when doubletons > 0 then singletons / doubletons else singletons - 1 end / 2 as unseen
     from sums
 )
 
@@ -58,8 +57,9 @@ select
     study_id, sample_id, locus, count_unit, abundance, richness,
     shannon, simpson, 1 - simpson as gini_simpson, 1 / simpson as inverse_simpson,
     -- Rounding can put an even sample a hair above 1.
-    if(pielou > 1, 1, pielou) as pielou, if(pielou > 1, 0, 1 - pielou) as clonality,
+    case when pielou > 1 then 1 else pielou end as pielou,
+    case when pielou > 1 then 0 else 1 - pielou end as clonality,
     berger_parker, gini, d50, singletons, doubletons,
     richness + unseen as chao1,
-    1 - if(unseen > 0, singletons * unseen / (abundance * unseen + singletons), 0) as coverage
+    1 - case when unseen > 0 then singletons * unseen / (abundance * unseen + singletons) else 0 end as coverage
 from estimates;

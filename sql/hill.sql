@@ -5,9 +5,10 @@ with orders as (
     select
         study_id, sample_id, locus, clone_count, abundance, spectrum,
         spectrum[1].size as largest,
-        if(
-            alpha::double >= 0 and not isnan(alpha::double), alpha::double, error('A Hill order is 0 or more.')
-        ) as hill_order
+        case
+            when alpha::double >= 0 and not isnan(alpha::double) then alpha::double
+            else error('A Hill order is 0 or more.')
+        end as hill_order
     from repertoire_spectra
 ),
 

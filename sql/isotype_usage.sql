@@ -4,28 +4,31 @@
 -- clone_fraction: The isotype's share of those counts. It sums to 1 in a sample and locus.
 -- frequency: The isotype's share of the abundance that has an isotype.
 create or replace view isotype_usage as
-with isotypes as (
-    select
-        repertoire_key, isotype,
-        count(distinct (pair_key, junction_aa)) as clone_count, sum(abundance)::bigint as abundance
+with switched as (
+    select study_id, sample_id, locus, isotype, sum(detailed_rows.abundance) as abundance
     from detailed_rows
+    join repertoires using (repertoire_key)
     where case when not_counted_reason is null and isotype is not null then load_id end
         <= (select max(load_id) from loads)
-    group by repertoire_key, isotype
+    group by study_id, sample_id, locus, isotype, pair_key, junction_aa
+),
+
+isotypes as (
+    select study_id, sample_id, locus, isotype, count(*) as clone_count, sum(abundance)::bigint as abundance
+    from switched
+    group by study_id, sample_id, locus, isotype
 ),
 
 shares as (
     select
-        repertoire_key, sum(clone_count) as all_clones, sum(abundance) as all_abundance,
+        study_id, sample_id, locus, sum(clone_count) as all_clones, sum(abundance) as all_abundance,
         unnest(list(struct_pack(isotype, clone_count, abundance))) as part
     from isotypes
-    group by repertoire_key
+    group by study_id, sample_id, locus
 )
 
 select
-    repertoires.study_id, repertoires.sample_id, repertoires.locus,
-    part.isotype, part.clone_count, part.abundance,
+    study_id, sample_id, locus, part.isotype, part.clone_count, part.abundance,
     part.clone_count / all_clones as clone_fraction,
     part.abundance / all_abundance as frequency
-from shares
-join repertoires using (repertoire_key);
+from shares;

@@ -8,26 +8,20 @@
 create or replace view mutation_load as
 with mutations as (
     select
-        repertoire_key, sum(abundance) as abundance,
-        sum(abundance * (1 - v_identity)) / sum(abundance) as mutation
-    from detailed_rows
+        study_id, sample_id, locus, sum(stored.abundance) as abundance,
+        sum(stored.abundance * (1 - v_identity)) / sum(stored.abundance) as mutation
+    from detailed_rows as stored
+    join repertoires using (repertoire_key)
     where case when not_counted_reason is null and v_identity is not null then load_id end
         <= (select max(load_id) from loads)
-    group by repertoire_key, pair_key, junction_aa
-),
-
-summaries as (
-    select
-        repertoire_key, count(*) as clone_count, avg(mutation) as mean_mutation, median(mutation) as median_mutation,
-        sum(abundance * mutation) / sum(abundance) as weighted_mutation,
-        -- Unrounded, 1 - 0.98 is over 0.02.
-        count_if(round(mutation, 9) > 0.02) / count(*) as mutated_fraction
-    from mutations
-    group by repertoire_key
+    group by study_id, sample_id, locus, pair_key, junction_aa
 )
 
 select
-    repertoires.study_id, repertoires.sample_id, repertoires.locus, summaries.clone_count,
-    mean_mutation, median_mutation, weighted_mutation, mutated_fraction
-from summaries
-join repertoires using (repertoire_key);
+    study_id, sample_id, locus,
+    count(*) as clone_count, avg(mutation) as mean_mutation, median(mutation) as median_mutation,
+    sum(abundance * mutation) / sum(abundance) as weighted_mutation,
+    -- Unrounded, 1 - 0.98 is over 0.02.
+    count_if(round(mutation, 9) > 0.02) / count(*) as mutated_fraction
+from mutations
+group by study_id, sample_id, locus;

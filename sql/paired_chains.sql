@@ -16,13 +16,15 @@ create or replace view paired_chains as
 with chains as (
     -- Two contigs of one clone are one chain.
     select
-        repertoire_key, load_id, cell_id, pair_key, junction_aa,
-        max((coalesce(umi_count, 0), coalesce(duplicate_count, 0), coalesce(consensus_count, 0), -source_row)) as support,
+        study_id, sample_id, locus, load_id, cell_id, pair_key, junction_aa,
+        max((coalesce(umi_count, 0), coalesce(duplicate_count, 0), coalesce(consensus_count, 0), -source_row))
+            as support,
         min(isotype) as isotype
     from detailed_rows
+    join repertoires using (repertoire_key)
     where case when not_counted_reason is null and cell_id is not null then load_id end
         <= (select max(load_id) from loads)
-    group by repertoire_key, load_id, cell_id, pair_key, junction_aa
+    group by study_id, sample_id, locus, load_id, cell_id, pair_key, junction_aa
 ),
 
 named as (
@@ -34,7 +36,6 @@ named as (
             as receptor,
         struct_pack(locus, v_gene, j_gene, junction_aa, isotype) as chain
     from chains
-    join repertoires using (repertoire_key)
     join gene_pairs using (pair_key)
 ),
 

@@ -21,7 +21,7 @@ people as (
     select
         repertoire_key, study_id, locus, samples.species, repertoires.abundance,
         dense_rank() over (
-            order by donors.donor_id, if(donors.donor_id is null, (study_id, subject_id), null)
+            order by donors.donor_id, case when donors.donor_id is null then (study_id, subject_id) end
         ) as person
     from repertoires
     join samples using (study_id, sample_id)

@@ -5,22 +5,18 @@
 create or replace view top_clones as
 with largest as (
     select
-        repertoire_key,
-        min(struct_pack(shortfall := -abundance, junction_aa, v_gene, j_gene), 100) as ordered
-    from repertoire_clones
-    join gene_pairs using (pair_key)
-    group by repertoire_key
+        study_id, sample_id, locus,
+        min(struct_pack(shortfall := -abundance, junction_aa, v_gene, j_gene, frequency), 100) as ordered
+    from clones
+    group by study_id, sample_id, locus
 ),
 
 ranked as (
-    select repertoire_key, unnest(range(1, len(ordered) + 1)) as rank, unnest(ordered) as clone
+    select study_id, sample_id, locus, unnest(range(1, len(ordered) + 1)) as rank, unnest(ordered) as clone
     from largest
 )
 
 select
-    repertoires.study_id, repertoires.sample_id, repertoires.locus,
-    ranked.rank, clone.v_gene, clone.j_gene, clone.junction_aa,
-    -clone.shortfall as abundance,
-    -clone.shortfall / repertoires.abundance as frequency
-from ranked
-join repertoires using (repertoire_key);
+    study_id, sample_id, locus, rank, clone.v_gene, clone.j_gene, clone.junction_aa,
+    -clone.shortfall as abundance, clone.frequency
+from ranked;
