@@ -25,17 +25,17 @@ _FILES = """
     where status in ('refused', 'waiting') or (status = 'loaded' and reason is not null) order by status, path"""
 
 # A stray chain of another locus, in a few rows of a sample, says nothing of the sample's quality.
-_MAIN_LOCI = """
+MAIN_LOCI = """
     select * from sample_quality qualify row_count >= 0.05 * sum(row_count) over (partition by study_id, sample_id)"""
 _QUALITY = f"""
     select study_id, locus, min(clone_count) as fewest_clones, median(clone_count)::bigint as median_clones,
         round(median(productive_share), 3) as productive, round(median(unknown_gene_share), 3) as unknown_genes,
         round(median(ambiguous_share), 3) as ambiguous_genes, count(*) filter (where warnings <> []) as warned_samples
-    from ({_MAIN_LOCI}) group by study_id, locus order by study_id, locus"""
+    from ({MAIN_LOCI}) group by study_id, locus order by study_id, locus"""
 _WARNINGS = f"""
     select study_id, locus, warning, count(*) as samples,
         array_to_string(list(sample_id order by sample_id)[:2], ', ') || if(count(*) > 2, ', ...', '') as such_as
-    from (select study_id, sample_id, locus, unnest(warnings) as warning from ({_MAIN_LOCI}))
+    from (select study_id, sample_id, locus, unnest(warnings) as warning from ({MAIN_LOCI}))
     group by study_id, locus, warning order by study_id, locus, warning"""
 
 

@@ -1,4 +1,4 @@
-"""The samples and their quality."""
+"""The samples, and how deep they are."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,10 +7,12 @@ import altair as alt
 import pandas as pd
 
 from airrhouse.version import version
+from airrhouse.warehouse.analyses.subjects import people_in
+from airrhouse.warehouse.report import quality
 from airrhouse.warehouse.report.charts import WIDTH, Chart, logarithmic
 from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings
 from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Section, Table
-from airrhouse.warehouse.report.points import strips
+from airrhouse.warehouse.report.points import strips, study_rows
 from airrhouse.warehouse.report.stored import sample_metadata
 from airrhouse.warehouse.report.words import counted, listed, number, span
 from airrhouse.warehouse.storage.statements import Connection, value
@@ -35,13 +37,14 @@ def describe(db: Connection, analyses: Sequence[str]) -> Section:
     section = Section(_findings(samples, repertoires), methods, [], [_studies(samples, repertoires)])
     if len(repertoires):
         section.figures = _figures(repertoires, Colourings(repertoires, samples))
+    quality.add_to(section, db, samples)
     if not analyses and (refused := value(db, "select count(*) from source_files where status = 'refused'")):
         section.cautions.append(f"{counted(refused, 'file')} could not be loaded; `airrhouse status` gives the cause.")
     return section
 
 
 def _findings(samples: pd.DataFrame, repertoires: pd.DataFrame) -> list[str]:
-    subjects = len(samples[["study_id", "subject_id"]].drop_duplicates())
+    subjects = people_in(samples).max() + 1
     studies = counted(samples["study_id"].nunique(), "study", "studies")
     findings = [f"The cohort has {counted(len(samples), 'sample')} from {counted(subjects, 'subject')} in {studies}."]
     if len(repertoires):
@@ -52,9 +55,8 @@ def _findings(samples: pd.DataFrame, repertoires: pd.DataFrame) -> list[str]:
     if empty := len(samples) - len(repertoires[IDS].drop_duplicates()):
         findings.append(f"Nothing counts in {counted(empty, 'sample')}.")
     if len(units := sorted(repertoires["count_unit"].dropna().unique())) > 1:
-        findings.append(
-            f"Counts are in {listed(each.replace('_', ' ') for each in units)}, so equal depths are not equal effort."
-        )
+        names = "; ".join(each.replace("_", " ") for each in units)
+        findings.append(f"Counts are in {len(units)} units ({names}), so equal depths are not equal effort.")
     return findings
 
 
@@ -92,10 +94,4 @@ def _figures(repertoires: pd.DataFrame, colourings: Colourings) -> list[AnyFigur
 def _depth(repertoires: pd.DataFrame, colouring: Colouring) -> Chart:
     clones = repertoires["clone_count"]
     x = alt.X("value:Q", title="Clones", **logarithmic(clones))
-    return strips(repertoires, _rows_of(repertoires), clones, x, ",d", colouring, WIDTH)
-
-
-def _rows_of(repertoires: pd.DataFrame) -> "pd.Series[str]":
-    if repertoires["locus"].nunique() > 1:
-        return repertoires["study_id"] + ", " + repertoires["locus"]
-    return repertoires["study_id"]
+    return strips(repertoires, study_rows(repertoires), clones, x, ",d", colouring, WIDTH)

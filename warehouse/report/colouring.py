@@ -19,6 +19,8 @@ MISSING = "(no value)"
 MOST_CHOICES = 20
 _SHAPES = ("circle", "triangle-up", "square", "diamond")
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
+# The grey level to mix a colour with, and how much of it.
+_TINTS = ((0, 0), (255, 0.5), (0, 0.45), (255, 0.78))
 MOST_LEVELS = len(PALETTE) * len(_SHAPES)
 
 
@@ -27,6 +29,11 @@ def sample_names(samples: pd.DataFrame) -> "pd.Series[str]":
     if samples["study_id"].nunique() > 1:
         return samples["study_id"] + "/" + samples["sample_id"]
     return samples["sample_id"]
+
+
+def _tinted(colour: str, turn: int) -> str:
+    grey, share = _TINTS[turn]
+    return "#" + bytes(round(part + (grey - part) * share) for part in bytes.fromhex(colour[1:])).hex()
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,8 @@ class Colouring:
             return {"color": alt.Color("shade:Q", title=self.title, scale=scale)}
         greys = sorted(set(self._rows["shade"]) - set(self._levels))
         domain, places = [*self._levels, *greys], range(len(self._levels))
-        colours = [PALETTE[at % len(PALETTE)] for at in places]
+        # Without a second channel, a colour that comes round again is made lighter or darker.
+        colours = [_tinted(PALETTE[at % len(PALETTE)], 0 if second else at // len(PALETTE)) for at in places]
         colours += [GREY if each == MISSING else DARK_GREY for each in greys]
 
         def channel(looks: list[Any]) -> dict[str, Any]:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from airrhouse.warehouse.report.charts import BLUE, ROW_HEIGHT, VERMILION, Chart, categories, chart_of, named_rows, tip
 from airrhouse.warehouse.report.content import Figure, Section, Table
+from airrhouse.warehouse.report.methods import sentences
 from airrhouse.warehouse.report.pairs import Pairs
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import SIGNIFICANCE, number, p_value
+from airrhouse.warehouse.report.words import SIGNIFICANCE, counted, number, p_value
 
 _MEASURES = {"fingerprint": "distance on PC1 and PC2", "rdi": "RDI"}
 _TEST_COLUMNS = {
@@ -40,12 +41,16 @@ def add_to(section: Section, analysis: StoredAnalysis) -> None:
             "A box holds the middle half of the distances between pairs of samples, and its line runs from the 5th to "
             "the 95th percentile. A group hangs together when its blue box lies to the left of its orange one."
         )
-        title = f"Distances within and between groups of {column}"
+        title = f"Distances within and between groups, by “{column}”"
         section.figures.append(Figure("distances", title, reading, partial(_boxes, analysis.query(_QUANTILES))))
         rows = tests.fillna({"group_value": "(all groups)"})
         section.tables.append(Table.of(f"Tests of {column}", rows, _TEST_COLUMNS, "fingerprint_tests"))
-        section.methods += (
-            f" Mean distances between and within groups of {column} were compared by permuting subjects within study."
+        section.cautions += analysis.notes_with("Arrangements of the labels: ")
+        section.methods = sentences(
+            section.methods,
+            f"Mean distances between and within the groups of “{column}” were compared by a one-sided test of "
+            f"{counted(analysis.options['permutations'], 'permutation')}.",
+            *analysis.notes_with(f"The test of {column} shuffles "),
         )
         if analysis.options["correct"]:
             section.methods += " For that test, each batch's mean was removed without regard to any other column."
@@ -54,7 +59,8 @@ def add_to(section: Section, analysis: StoredAnalysis) -> None:
     )
     if len(depths):
         pairs = Pairs(analysis, "fingerprint_distances", "distance", "measure = 'rdi'")
-        reading = "Brighter pairs use genes more alike. Two draws from one repertoire still have an RDI above zero."
+        reading = "Brighter pairs are more alike. Two draws from one repertoire still have an RDI above zero."
+        reading += " It is not corrected for batches." * bool(analysis.options["correct"])
         title = "Repertoire Dissimilarity Index"
         section.figures.append(
             pairs.figure("rdi", title, "RDI", reading, analysis.options.get("group"), is_distance=True)

@@ -20,7 +20,7 @@ _GENES = {
 }
 
 
-def selection_sentence(analysis: StoredAnalysis) -> str:
+def selection_sentence(analysis: StoredAnalysis, left_out: int) -> str:
     """Say which data an analysis saw, and what would repeat it."""
     options = analysis.options
     steps = [f"used the {analysis.locus} clones of {counted(analysis.sample_count, 'sample')}"]
@@ -30,9 +30,8 @@ def selection_sentence(analysis: StoredAnalysis) -> str:
         steps.append(f"keeping rearrangements with “{options['rows']}”")
     if options.get("pool"):
         steps.append(f"after pooling by {listed(options['pool'])}")
-    left_out = analysis.query("select 1 from analysis_samples where analysis = $name and not is_included")
-    if len(left_out):
-        steps.append(f"with {counted(len(left_out), 'other')} left out")
+    if left_out:
+        steps.append(f"with {counted(left_out, 'other')} left out")
     made_by = f"airrhouse {analysis.record['version']}, seed {analysis.record['seed']}"
     return f"The {analysis.kind} analysis “{analysis.name}” ({made_by}) {', '.join(steps)}."
 

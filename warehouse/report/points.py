@@ -72,6 +72,7 @@ def strips(
     colouring: Colouring,
     width: int,
     title: str | None = None,
+    labels: bool = True,
 ) -> alt.Chart:
     """Return a row of points for each group, spread evenly across the row so that few hide each other."""
     rows = pd.DataFrame({"group": groups, "name": sample_names(samples), "value": values, "at": range(len(values))})
@@ -80,9 +81,15 @@ def strips(
     points = chart_of(rows.dropna()).mark_point(filled=True, size=size, opacity=0.8)
     chart: alt.Chart = colouring.attach(points).encode(
         x,
-        named_rows("group", names, grid=True, title=title),
+        named_rows("group", names, grid=True, title=title, labels=labels),
         alt.YOffset("offset:Q", scale=alt.Scale(domain=[-0.3, 1.3])),
         tooltip=[tip("name", "Sample"), colouring.tooltip, tip("value", "Value", format)],
         **colouring.channels("shape"),
     )
     return chart.properties(width=width, height=len(names) * (70 if len(names) <= 2 else 44 if len(names) <= 8 else 30))
+
+
+def study_rows(repertoires: pd.DataFrame) -> "pd.Series[str]":
+    if repertoires["locus"].nunique() > 1:
+        return repertoires["study_id"] + ", " + repertoires["locus"]
+    return repertoires["study_id"]

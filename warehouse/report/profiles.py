@@ -85,12 +85,13 @@ class Profiles:
         tips = [tip("name", "Sample"), colouring.tooltip]
         width, opacity = (1.8, 0.9) if len(rows) <= 20 else (1.2, 0.7) if len(rows) <= 150 else (0.7, 0.35)
         lines = base.mark_line(strokeWidth=width, opacity=opacity)
-        layers = [lines.encode(x, y, detail="at:N", tooltip=tips, **colouring.channels("strokeDash"))]
+        channels = colouring.channels("strokeDash")
+        layers = [lines.encode(x, y, detail="at:N", tooltip=tips, **channels)]
         if len(alphas) <= 5:
-            layers.append(base.mark_circle(opacity=opacity).encode(x, y, tooltip=tips, **colouring.channels()))
+            layers.append(base.mark_circle(opacity=opacity).encode(x, y, tooltip=tips, color=channels["color"]))
         if has_band:
             band = base.mark_area(opacity=0.15).encode(x, y=alt.Y("low:Q", title=title), y2="high:Q", detail="at:N")
-            layers.insert(0, band.encode(**colouring.channels()))
+            layers.insert(0, band.encode(color=channels["color"]))
         return alt.LayerChart(layer=layers, width=WIDTH, height=HEIGHT)
 
 

@@ -46,6 +46,9 @@ class StoredAnalysis:
         """Run a query in which ``$name`` is the analysis's name."""
         return self.db.execute(sql, {"name": self.name, **parameters}).df()
 
+    def notes_with(self, phrase: str) -> list[str]:
+        return [note for note in self.notes if phrase in note]
+
     def base(self) -> "StoredAnalysis | None":
         """Return the analysis that this one builds on, unless it has been run again or removed."""
         query = "select analysis from analyses where analysis = ? and created_at = ?"

@@ -2,15 +2,21 @@
 
 import importlib
 
-from airrhouse.warehouse.report.content import Section
+from airrhouse.warehouse.report.content import Section, Table
 from airrhouse.warehouse.report.methods import selection_sentence
 from airrhouse.warehouse.report.stored import StoredAnalysis
+from airrhouse.warehouse.report.words import counted
 
 _WARNING = "Warning: "
+_LEFT_OUT_COLUMNS = {"study_id": "Study", "sample_id": "Sample", "reason": "Because"}
 
 
 def section_of(analysis: StoredAnalysis) -> Section:
     section: Section = importlib.import_module(f"{__name__}.{analysis.kind}").describe(analysis)
     section.cautions += [note for note in analysis.notes if note.startswith(_WARNING)]
-    section.methods = f"{selection_sentence(analysis)} {section.methods}"
+    left_out = analysis.table("analysis_samples").query("not is_included")
+    if len(left_out):
+        section.findings.append(f"It leaves out {counted(len(left_out), 'selected sample')}.")
+        section.tables.append(Table.of("Samples left out", left_out, _LEFT_OUT_COLUMNS, "analysis_samples"))
+    section.methods = f"{selection_sentence(analysis, len(left_out))} {section.methods}"
     return section

@@ -171,6 +171,6 @@ def _methods(analysis: StoredAnalysis, effects: pd.DataFrame) -> str:
         f"The share of variance that goes with {batches} was estimated for {features} by PERMANOVA, with up to "
         f"{counted(options['permutations'], 'permutation')} that respected subjects, and a permutation test of unequal "
         "spread.",
-        options["group"] and f"Each factor and {options['group']} were tested after allowing for the other.",
+        options["group"] and f"Each factor was taken after allowing for {options['group']}, and the reverse.",
         genes_sentence(options["genes"]),
     )

@@ -115,10 +115,11 @@ def _methods(analysis: StoredAnalysis, result: dict[Any, Any]) -> str:
         if is_usage
         else profiles_sentences(analysis),
         "The profiles were taken as logarithms." * bool(options["log"]),
-        f"{model} predicted {result['label']} ({counted(result['case_count'], 'case')}, "
-        f"{counted(result['control_count'], 'control')}) from {features_in_words(result['feature_set'])} under nested "
+        f"{model} predicted {result['label']} ({counted(result['case_count'], 'case sample')}, "
+        f"{counted(result['control_count'], 'control sample')}) "
+        f"from {features_in_words(result['feature_set'])} under nested "
         f"cross-validation, in {counted(result['fold_count'], 'outer fold')} that held out {held_out}; scaling and "
         "tuning were fitted inside each fold.",
-        f"The procedure was repeated on {counted(result['permutations'], 'permutation')} of subjects' labels within "
-        "study." * bool(result["permutations"]),
+        f"The procedure was repeated on {counted(result['permutations'], 'permutation')} of the labels, which "
+        "respected subjects and studies." * bool(result["permutations"]),
     )

@@ -59,10 +59,13 @@ def describe(analysis: StoredAnalysis) -> Section:
         opening, right = f"Comparing {label} {contrast}", "higher in cases"
     else:
         contrast = f"with {label}"
-        opening, right = f"Relating features to {label}", f"rising with {label}"
+        opening, right = f"Relating features to {label}", f"a rise with {label}"
     found = effects[effects["kind"] == _FOUND]
+    where = counted(used, "study", "studies")
+    if options["by"] != "study_id":
+        where = f"{counted(used, 'value')} of {options['by']}, each taken as a study"
     findings = [
-        f"{opening} in {counted(used, 'study', 'studies')}, {len(found):,} of {counted(len(effects), 'feature')} "
+        f"{opening} in {where}, {len(found):,} of {counted(len(effects), 'feature')} "
         f"{'has' if len(found) == 1 else 'have'} q < {SIGNIFICANCE}."
     ]
     for feature_set, rows in found.groupby("feature_set", sort=False):
@@ -91,7 +94,7 @@ def describe(analysis: StoredAnalysis) -> Section:
             "volcano",
             "Every feature",
             f"Each point is a feature. Higher is stronger evidence, and right of the dashed line is {right}. "
-            "q-values allow for the number of features of the same kind.",
+            "q-values allow for the number of features.",
             partial(_volcano, shown, axis),
         ),
     ]
@@ -99,7 +102,8 @@ def describe(analysis: StoredAnalysis) -> Section:
         Table.of("Studies", studies, _STUDY_COLUMNS, "meta_studies"),
         Table.of("Effects, by q-value", effects, _EFFECT_COLUMNS, "meta_effects"),
     ]
-    return Section(findings, _methods(analysis, effects, measure, used), figures, tables, _cautions(studies, used))
+    cautions = _cautions(studies, used) + analysis.notes_with(" dominates, with ")
+    return Section(findings, _methods(analysis, effects, measure, used), figures, tables, cautions)
 
 
 def _cautions(studies: pd.DataFrame, used: int) -> list[str]:
@@ -164,5 +168,5 @@ def _methods(analysis: StoredAnalysis, effects: pd.DataFrame, measure: str, used
         genes_sentence(options["genes"]),
         "They were pooled with REML random effects, reporting the wider of the Hartung-Knapp and Wald intervals."
         * (used > 1),
-        "Benjamini-Hochberg q-values were computed within each set of features.",
+        f"Benjamini-Hochberg q-values were computed over all {counted(len(effects), 'feature')}.",
     )

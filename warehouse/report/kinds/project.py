@@ -32,7 +32,7 @@ def describe(analysis: StoredAnalysis) -> Section:
     findings = [f"Placed on the fingerprint {onto}: {counted(len(samples), 'sample')}, {len(new):,} of them new to it."]
     if len(new):
         sizes = new["cluster"].value_counts().items()
-        findings.append(f"Of the new ones, its {listed(f'cluster {name} takes {size:,}' for name, size in sizes)}.")
+        findings.append(f"Of the new ones, {listed(f'{size:,} fell in cluster {name}' for name, size in sizes)}.")
     reading = sentences(
         f"Filled points are the projected samples, on the components of {onto}.",
         "Grey rings are that fingerprint's own samples." if base else "That fingerprint has changed, and is not shown.",
