@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from against_peer import against_peer
+from calibration import calibration, calibration_from_files
+from comparisons import comparisons
 from everyday import nothing_new, startup
 from growth import growth
 from inputs import compressed, formats
@@ -29,6 +31,7 @@ def main() -> None:
     options = parser.parse_args()
     parts = {"peer": partial(against_peer, script=options.baseline)}
     parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth)}
+    parts |= {part.__name__: part for part in (comparisons, calibration, calibration_from_files)}
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"{min(unknown)} is not one of {', '.join(parts)}")
     if "peer" in (options.parts or parts) and not options.baseline.is_file():

@@ -11,8 +11,8 @@ from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.batch_causes import crosstab, driving_genes, level_facts
 from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS, categories, term
 from airrhouse.warehouse.analyses.findings import Findings
-from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure, some_of
-from airrhouse.warehouse.analyses.selection import Selection
+from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure
+from airrhouse.warehouse.analyses.selection import Selection, some_of
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.comparisons import BatchOptions, Compared
 from airrhouse.warehouse.stats.batch_tests import SIGNIFICANCE, FactorTest, Outcome

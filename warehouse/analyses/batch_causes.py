@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from airrhouse.warehouse.analyses.factors import text_of
-from airrhouse.warehouse.analyses.measurements import Measurement, some_of
-from airrhouse.warehouse.analyses.selection import Selection
+from airrhouse.warehouse.analyses.measurements import Measurement
+from airrhouse.warehouse.analyses.selection import Selection, some_of
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.query.text_table import table_lines
 from airrhouse.warehouse.stats.batch_tests import Term, are_confounded, contrasts_left

@@ -9,9 +9,8 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.identical import identical_sets
-from airrhouse.warehouse.analyses.measurements import some_of
 from airrhouse.warehouse.analyses.overlap import shared_clones
-from airrhouse.warehouse.analyses.selection import Selection
+from airrhouse.warehouse.analyses.selection import Selection, some_of
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.analyses import AnalysisOptions
 from airrhouse.warehouse.parallel import on_threads

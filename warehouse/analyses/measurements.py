@@ -9,7 +9,7 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.diversity import diversity_at_common_depth
-from airrhouse.warehouse.analyses.selection import IDS, Selection
+from airrhouse.warehouse.analyses.selection import IDS, Selection, some_of
 from airrhouse.warehouse.analyses.usage import Usage, drawn_fractions, usage_at_common_depth
 from airrhouse.warehouse.options.comparisons import Compared, ComparisonOptions
 from airrhouse.warehouse.stats.permanova import Matrix
@@ -75,17 +75,11 @@ def account_for(selection: Selection, rosters: Sequence[tuple[str, pd.DataFrame]
     missed: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in everyone[is_used & ~everyone["is_included"].to_numpy()].to_dict("records"):
         missed[row["feature_set"], row["reason"]].append(f"{row['study_id']}/{row['sample_id']}")
+    alike: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
     for (feature_set, reason), names in missed.items():
-        selection.notes.append(f"Left out of {feature_set}, because {reason}: {some_of(names)}.")
+        alike[reason, tuple(names)].append(feature_set)
+    for (reason, who), feature_sets in alike.items():
+        selection.notes.append(f"Left out of {', '.join(feature_sets)}, because {reason}: {some_of(who)}.")
     for reason, unused in everyone[~is_used].drop_duplicates(IDS).groupby("reason", sort=False):
         ids = pd.MultiIndex.from_frame(selection.samples[IDS])
         selection.leave_out(ids.isin(pd.MultiIndex.from_frame(unused[IDS])), str(reason))
-
-
-def some_of(names: Sequence[str], most: int = 10) -> str:
-    """List the first few names.
-
-    >>> some_of(["a", "b", "c"], 2)
-    'a, b and 1 more'
-    """
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

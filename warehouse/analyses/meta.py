@@ -42,10 +42,15 @@ def run(selection: Selection, options: MetaOptions) -> Findings:
     facts = pd.DataFrame(study.facts for study in studies)
     selection.notes += _reading_notes(pooled, effects, facts, options)
     tables = {"meta_effects": pooled, "meta_study_effects": effects, "meta_leave_one_out": left_out}
-    strongest = pooled.groupby("feature_set").head(_ROWS_SHOWN // len(set(options.features)))
-    summary = strongest.sort_values("feature_set", kind="stable")
-    shown = [*_FEATURE, "study_count", *_ESTIMATE, "q_value", "i_squared"]
-    return Findings({**tables, "meta_studies": facts}, summary[shown])
+    return Findings({**tables, "meta_studies": facts}, _summary(pooled))
+
+
+def _summary(pooled: pd.DataFrame) -> pd.DataFrame:
+    """Return a few features of each set: its discoveries by size, and then the rest by p-value."""
+    size = pooled["estimate"].abs().where(pooled["q_value"] < _DISCOVERY_RATE, 0)
+    ranked = pooled.assign(rank=-size).sort_values(["feature_set", "rank", "p_value"])
+    strongest = ranked.groupby("feature_set").head(_ROWS_SHOWN // ranked["feature_set"].nunique())
+    return strongest[[*_FEATURE, "study_count", *_ESTIMATE, "q_value", "i_squared"]]
 
 
 def _studies(selection: Selection, options: MetaOptions) -> tuple[list[Study], Model]:

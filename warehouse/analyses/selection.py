@@ -220,8 +220,13 @@ class Selection:
         return pd.DataFrame(rows, columns=[*KEY, "is_included", "reason", "pool_study_id", "pool_sample_id"])
 
 
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    """List the first few names.
+
+    >>> some_of(["a", "b", "c"], 2)
+    'a, b and 1 more'
+    """
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:

@@ -15,6 +15,8 @@ from airrhouse.warehouse.stats.permutations import Shuffler, codes_of, permutati
 
 Matrix = NDArray[np.float64]
 _NEGLIGIBLE = 1e-9
+# Shuffles are fitted several at a time, as many as keep their sums in the processor's cache.
+_SUMS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,24 @@ def is_trend(term: NDArray[Any]) -> bool:
     return term.dtype.kind == "f"
 
 
-def _columns(term: NDArray[Any]) -> Any:
-    """Return the term as orthonormal rows, over samples. Categories are sparse, so that many cost no more than few."""
-    if is_trend(term):
-        centred = term - term.mean()
-        return (centred / (np.linalg.norm(centred) or 1))[None, :][: int(np.ptp(term) > 0)]
-    _, codes, sizes = np.unique(term, return_inverse=True, return_counts=True)
-    starts = np.concatenate([[0], np.cumsum(sizes)])
-    weights = np.repeat(sizes**-0.5, sizes)
-    return sparse.csr_array((weights, np.argsort(codes, kind="stable"), starts), (len(sizes), len(term)))
+def _columns(labellings: NDArray[Any]) -> Any:
+    """Return each labelling of the samples as orthonormal rows, one labelling under another.
+
+    The labellings have the same levels. Categories are sparse, so that many cost no more than few.
+    """
+    count, samples = labellings.shape
+    if is_trend(labellings):
+        centred = labellings - labellings.mean(axis=1, keepdims=True)
+        return centred / np.linalg.norm(centred, axis=1, keepdims=True) if np.ptp(labellings) else centred[:0]
+    levels = np.unique(labellings[0])
+    rows = (np.searchsorted(levels, labellings.T) + len(levels) * np.arange(count)).ravel()
+    weights = np.bincount(rows)[rows] ** -0.5
+    return sparse.csc_array((weights, rows, count * np.arange(samples + 1)), (count * len(levels), samples))
 
 
 def basis_of(terms: Sequence[ArrayLike], samples: int) -> Matrix:
     """Return orthonormal columns that span an intercept and these terms."""
-    blocks = [sparse.csr_array(_columns(np.asarray(term))).toarray() for term in terms]
+    blocks = [sparse.csr_array(_columns(np.asarray(term)[None])).toarray() for term in terms]
     left, singular, _ = np.linalg.svd(np.vstack([np.full((1, samples), samples**-0.5), *blocks]).T, full_matrices=False)
     return left[:, singular > _NEGLIGIBLE]
 
@@ -63,16 +69,22 @@ class _Reduced:
     left: float
 
     def effect_of(self, term: NDArray[Any]) -> Effect:
-        columns = _columns(term)
-        sums = columns @ self.residuals
+        return self.effects_of(term[None])[0]
+
+    def effects_of(self, labellings: NDArray[Any]) -> list[Effect]:
+        columns = _columns(labellings)
+        shape = len(labellings), columns.shape[0] // len(labellings)
+        sums, shared = ((columns @ each).reshape(*shape, each.shape[1]) for each in (self.residuals, self.basis))
         # Directions that the term shares with the rest of the model are stretched, or dropped if wholly shared.
-        directions, cosines, _ = np.linalg.svd(columns @ self.basis, full_matrices=False)
+        directions, cosines, _ = np.linalg.svd(shared, full_matrices=False)
         free = 1 - cosines**2
         is_free = free > _NEGLIGIBLE
-        along = np.square(directions[:, is_free].T @ sums).sum(axis=1)
-        explained = float(np.vdot(sums, sums) + along @ (1 / free[is_free] - 1))
-        degrees = len(sums) - int((~is_free).sum())
-        residual_degrees = len(term) - self.basis.shape[1] - degrees
+        along = np.square(directions.transpose(0, 2, 1) @ sums).sum(axis=2)
+        explained = np.einsum("ijk,ijk->i", sums, sums) + (along * (1 / np.where(is_free, free, 1) - 1)).sum(axis=1)
+        return list(map(self._effect, explained.tolist(), (shape[1] - (~is_free).sum(axis=1)).tolist()))
+
+    def _effect(self, explained: float, degrees: int) -> Effect:
+        residual_degrees = len(self.basis) - self.basis.shape[1] - degrees
         if not degrees or not self.total:
             return Effect(np.nan, np.nan, degrees, residual_degrees)
         unexplained = self.left - explained
@@ -111,7 +123,10 @@ def variance_explained(features: ArrayLike, term: ArrayLike, allowing_for: Seque
 
 def _shuffled_statistics(task: tuple[_Reduced, Shuffler, int, np.random.Generator]) -> list[float]:
     model, shuffler, count, generator = task
-    return [model.effect_of(labels).f_statistic for labels in shuffler.shuffles(count, generator)]
+    labellings = shuffler.shuffles(count, generator)
+    levels = 1 if is_trend(labellings) else len(np.unique(labellings[0]))
+    step = 1 + _SUMS_AT_ONCE // (levels * (model.residuals.shape[1] + model.basis.shape[1]))
+    return [each.f_statistic for at in range(0, count, step) for each in model.effects_of(labellings[at : at + step])]
 
 
 def permanova(
