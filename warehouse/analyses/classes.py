@@ -1,5 +1,6 @@
 """Which samples are cases and which controls, and how they are held out and shuffled."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.sheets import field_key, nearest
+from airrhouse.warehouse.analyses.factors import TECHNICAL_COLUMNS, text_of
 from airrhouse.warehouse.analyses.selection import Selection, some_of
 from airrhouse.warehouse.analyses.subjects import group_shuffler, study_codes, subject_codes
 from airrhouse.warehouse.options.classify import MOST_SUBJECTS_ALONE, USUAL_FOLDS, ClassifyOptions
@@ -16,7 +18,10 @@ from airrhouse.warehouse.stats.permutations import Shuffler, codes_of, levels_wi
 
 # Two rounds of holding out must leave one.
 _FEWEST_SUBJECTS = 3
-_BATCH_COLUMNS = ("batch", "run_id", "lane")
+_NOTABLE_ACCURACY = 0.55
+_CONTROL_WORDS = re.compile(
+    r"(healthy|control|ctrl|hc|hd|normal|neg|negative|placebo|baseline|untreated)s?(\W|_|$)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,8 @@ def choose_classes(selection: Selection, options: ClassifyOptions) -> Classes:
         fix = "Name two classes with --case and --control." if values[1:] else "A classifier needs two."
         raise AirrhouseError(f"In the selected samples {column} is {some_of(values)}. {fix}")
     if not (cases or controls):
-        cases = values[1:]
+        is_reversed = _CONTROL_WORDS.match(values[1]) and not _CONTROL_WORDS.match(values[0])
+        cases = values[:1] if is_reversed else values[1:]
     cases = cases or [each for each in values if each not in controls]
     controls = controls or [each for each in values if each not in cases]
     if set(cases) & set(controls) or not (cases and controls):
@@ -55,7 +61,7 @@ def choose_classes(selection: Selection, options: ClassifyOptions) -> Classes:
 
 
 def _as_text(selection: Selection, column: str) -> "pd.Series[str]":
-    return selection.column(column).map(lambda value: str(value).removesuffix(".0" * isinstance(value, float)))
+    return selection.column(column).astype(object).map(text_of)
 
 
 def _find(stated: Sequence[str], values: list[str], column: str) -> list[str]:
@@ -91,6 +97,8 @@ def plan_folds(selection: Selection, classes: Classes, options: ClassifyOptions)
         f"from {people:,} subjects. Each {held_out} is held out in turn."
     )
     _warn_of_batches(selection, classes.column, is_case, options.hold_out)
+    if not options.hold_out:
+        _note_uneven_studies(selection, is_case)
     return folds
 
 
@@ -105,17 +113,33 @@ def _nothing_to_learn(selection: Selection, options: ClassifyOptions, is_held_ou
 
 
 def _warn_of_batches(selection: Selection, label: str, is_case: Mask, held_out: str | None) -> None:
-    for column in selection.metadata.columns:
-        if field_key(column) not in _BATCH_COLUMNS or field_key(column) in map(field_key, (label, held_out or "")):
-            continue
-        values = pd.factorize(selection.metadata[column])[0]
-        batches = codes_of(study_codes(selection), values)
-        is_shared = batches.max() < subject_codes(selection).max()
-        if values.min() >= 0 and is_shared and (levels_within(batches, is_case) == 1).all():
+    technical = TECHNICAL_COLUMNS - {field_key(label), field_key(held_out or "")}
+    for column in (name for name in selection.metadata.columns if field_key(name) in technical):
+        table = pd.DataFrame(
+            {"batch": selection.metadata[column], "is_case": is_case, "subject": subject_codes(selection)}
+        )
+        by_study = table.dropna().groupby(selection.samples["study_id"])
+        if studies := [str(study) for study, rows in by_study if _follows_batch(rows)]:
             selection.notes.append(
-                f"Warning: no {column} has both classes of {label}, so the classifier may be telling {column} apart, "
-                "and its p-value says nothing about biology."
+                f"Warning: in {some_of(studies)}, no {column} has both classes of {label}, so the classifier may be "
+                f"telling {column} apart, and its p-value says nothing about biology."
             )
+
+
+def _follows_batch(rows: pd.DataFrame) -> bool:
+    """A batch of one subject is no more than that subject, whom the folds and shuffles allow for."""
+    batches = rows.groupby("batch").nunique()
+    return bool(rows["is_case"].nunique() > 1 and batches["is_case"].max() == 1 and batches["subject"].max() > 1)
+
+
+def _note_uneven_studies(selection: Selection, is_case: Mask) -> None:
+    studies = study_codes(selection)
+    cases, controls = (np.bincount(studies, each) / each.sum() for each in (is_case, ~is_case))
+    if (by_study := np.maximum(cases, controls).sum() / 2) >= _NOTABLE_ACCURACY:
+        selection.notes.append(
+            f"Studies differ in their share of cases: knowing only the study gives a balanced accuracy of "
+            f"{by_study:.0%}. The p-value allows for that, the accuracy does not. See --hold-out study_id."
+        )
 
 
 def plan_shuffles(selection: Selection, classes: Classes, folds: Folds, hold_out: str | None) -> Shuffler:

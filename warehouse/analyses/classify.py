@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.classes import Classes, choose_classes, plan_folds, plan_shuffles
@@ -21,9 +22,17 @@ from airrhouse.warehouse.stats.permutations import Shuffler, permutation_p, seed
 from airrhouse.warehouse.stats.rarefaction import Floats
 
 _SHUFFLES_A_TASK = 100
+# A model this far over --max-features is left unfinished, since its setting will be passed over.
+_HOPELESS_EXCESS = 20
 
 
 def run(selection: Selection, options: ClassifyOptions) -> Findings:
+    # The matrices are small and the shuffles have the cores, so threads of BLAS's own would only get in the way.
+    with threadpool_limits(1, "blas"):
+        return _classify(selection, options)
+
+
+def _classify(selection: Selection, options: ClassifyOptions) -> Findings:
     classes = choose_classes(selection, options)
     _refuse_study_as_label(selection, classes)
     predictors = read_predictors(selection, options, _class_names(classes, classes.is_case(selection)))
@@ -32,7 +41,8 @@ def run(selection: Selection, options: ClassifyOptions) -> Findings:
     if not Scaling.of(predictors.values).varies.any():
         raise AirrhouseError(f"Every sample has the same {options.features}, so there is nothing to predict from.")
     if options.model == "psvm":
-        validation = Validation(predictors.values, PsvmGrid(not options.preset), folds, options.max_features)
+        grid = PsvmGrid(not options.preset, give_up_at=options.max_features + _HOPELESS_EXCESS)
+        validation = Validation(predictors.values, grid, folds, options.max_features)
     else:
         validation = Validation(predictors.values, LogisticGrid(), folds)
 

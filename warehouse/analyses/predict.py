@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.bases import UNSEEN_SHARE, Base, build_on, selecting_like, stored_base
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.predictors import Predictors, read_predictors
@@ -24,6 +25,12 @@ def run(selection: Selection, options: PredictOptions) -> Findings:
     db, name = selection.db, options.classifier
     base, recipe = _stored(db, name)
     (model,) = records(db, "select * from classifications where analysis = ?", [name])
+    stored = db.execute("select * from classification_features where analysis = ?", [name]).df().set_index("feature")
+    if not stored["weight"].any():
+        raise AirrhouseError(
+            f"No feature helped {name} to predict {model['label']}, so it would give every sample the same class. "
+            "Make it again with other --features or more samples."
+        )
     build_on(selection, base, recipe.features == "vj_usage")
     if recipe.features != "vj_usage" and (unit := model["count_unit"]):
         selection.require_rows("diversity")
@@ -32,7 +39,6 @@ def run(selection: Selection, options: PredictOptions) -> Findings:
     predictors = read_predictors(selection, replace(recipe, depth=base["depth"], target_coverage=model["coverage"]))
     selection.require(1, "A prediction")
 
-    stored = db.execute("select * from classification_features where analysis = ?", [name]).df().set_index("feature")
     values = pd.DataFrame(predictors.values, columns=predictors.names["feature"])
     scaled = (values.reindex(columns=stored.index, fill_value=0) - stored["feature_mean"]) / stored["feature_scale"]
     scores = scaled.to_numpy() @ stored["weight"].to_numpy() + model["intercept"]
@@ -44,6 +50,8 @@ def run(selection: Selection, options: PredictOptions) -> Findings:
         + f" {name} was fitted to the subjects of {(~is_new).sum():,} of them, which are no test."
         * (not is_new.all())
     )
+    against_chance = "not tested against chance" if model["p_value"] is None else f"p = {model['p_value']:.3g}"
+    selection.notes.append(f"Its balanced accuracy was {model['balanced_accuracy']:.1%} ({against_chance}).")
     predicted = np.where(scores > 0, model["case_label"], model["control_label"])
     rows = selection.keys.assign(predicted=predicted, score=scores, is_new=is_new)
     summary = rows.drop(columns="locus").sort_values("is_new", ascending=False, kind="stable")

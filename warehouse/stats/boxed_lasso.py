@@ -31,13 +31,19 @@ def _compiled(function: Function) -> Function:
         return cast(Function, numba.njit(**options)(function))
 
 
-def solve_grid(features: Floats, targets: Floats, epsilons: Floats, caps: Floats) -> Floats:
-    """Return weights as targets x epsilons x caps x features. Columns have norm 1 or 0, and both grids fall."""
+def solve_grid(
+    features: Floats, targets: Floats, epsilons: Floats, caps: Floats, give_up_at: int | None = None
+) -> Floats:
+    """Return weights as targets x epsilons x caps x features. Columns have norm 1 or 0, and both grids fall.
+
+    Past the first epsilon, a model that reaches ``give_up_at`` free weights is left as it is, short of the optimum.
+    """
     width = features.shape[1]
     weights = np.zeros((len(targets), len(epsilons), len(caps), width))
     # Rows of K'K are filled in when first needed, and shared by every target.
     gram, is_known = np.empty((width, width)), np.zeros(width, bool)
-    _solve_all(np.ascontiguousarray(features), gram, is_known, targets @ features, epsilons, caps, weights)
+    features, limit = np.ascontiguousarray(features), give_up_at or width + 1
+    _solve_all(features, gram, is_known, targets @ features, epsilons, caps, limit, weights)
     return weights
 
 
@@ -49,13 +55,14 @@ def _solve_all(
     products: Floats,
     epsilons: Floats,
     caps: Floats,
+    give_up_at: int,
     weights: Floats,
 ) -> None:
     width, most = features.shape[1], min(features.shape) + 1
     slopes, free, factor, move = np.empty(width), np.empty(most, np.intp), np.empty((most, most)), np.empty(most)
     for target in range(len(products)):
         for step in range(len(epsilons)):
-            largest = np.inf
+            largest, limit = np.inf, give_up_at if step else width + 1
             for box in range(len(caps)):
                 found = weights[target, step, box]
                 # A solution that fits inside a smaller box is that box's solution too.
@@ -66,7 +73,7 @@ def _solve_all(
                 for j in range(width):
                     found[j] = weights[target, step - 1, box, j] if step else 0.0
                     slopes[j] = products[target, j]
-                _solve(features, gram, is_known, epsilons[step], caps[box], found, slopes, free, factor, move)
+                _solve(features, gram, is_known, epsilons[step], caps[box], limit, found, slopes, free, factor, move)
                 largest = 0.0
                 for j in range(width):
                     largest = max(largest, abs(found[j]))
@@ -79,6 +86,7 @@ def _solve(
     is_known: NDArray[np.bool_],
     epsilon: float,
     cap: float,
+    give_up_at: int,
     weights: Floats,
     slopes: Floats,
     free: Places,
@@ -95,6 +103,8 @@ def _solve(
                 count += 1
     factored, is_settled = 0, count == 0
     for _ in range(_MOST_STEPS):
+        if count >= give_up_at:
+            return
         _factorise(gram, free, factored, count, factor)
         factored = count
         if is_settled:

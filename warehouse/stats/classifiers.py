@@ -11,6 +11,7 @@ from airrhouse.warehouse.stats.rarefaction import Floats
 
 # One row per labelling, one column per sample: True for a case.
 Labels = NDArray[np.bool_]
+_MOST_SOLVED_DIRECTLY = 20
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class PsvmGrid:
     # Both fall.
     epsilons: tuple[float, ...] = (16, 8, 4, 2, 1, 0.5, 0.25, 0.125)
     costs: tuple[float, ...] = (17, 13, 9, 5, 1)
+    # Models of this many features are the slowest by far. A caller that will pass over them need not finish them.
+    give_up_at: int | None = None
 
     @property
     def settings(self) -> list[dict[str, float]]:
@@ -64,7 +67,8 @@ class PsvmGrid:
         from airrhouse.warehouse.stats.boxed_lasso import solve_grid
 
         targets = np.where(labels, 1.0, -1.0)
-        weights = solve_grid(scaled, targets, np.array(self.epsilons, float), np.array(self.costs, float))
+        epsilons, costs = np.array(self.epsilons, float), np.array(self.costs, float)
+        weights = solve_grid(scaled, targets, epsilons, costs, self.give_up_at)
         weights = weights.reshape(len(labels), -1, scaled.shape[1])
         if not self.is_balanced:
             return weights, np.broadcast_to(targets.mean(axis=1)[:, None], weights.shape[:2])
@@ -98,11 +102,11 @@ def _newton(design: Floats, labels: Labels, importance: Floats, cost: float, sta
     found, waiting = start.copy(), np.arange(len(labels))
     # The intercept's slight penalty only keeps the system solvable when there is one class.
     penalty = np.r_[1e-12, np.full(design.shape[1] - 1, 1 / cost)]
+    solve = _direct_step if design.shape[1] <= _MOST_SOLVED_DIRECTLY else _conjugate_step
     for _ in range(200):
         chances = (1 + np.tanh(found[waiting] @ design.T / 2)) / 2
         gradient = (importance[waiting] * (chances - labels[waiting])) @ design + penalty * found[waiting]
-        hessian = (design.T * (importance[waiting] * chances * (1 - chances))[:, None, :]) @ design + np.diag(penalty)
-        step = np.linalg.solve(hessian, gradient[:, :, None])[:, :, 0]
+        step = solve(design, importance[waiting] * chances * (1 - chances), penalty, gradient)
         # The loss is near enough to quadratic while no score moves far, so only long steps are shortened.
         reach = np.abs(step @ design.T).max(axis=1)
         found[waiting] -= step * np.where(reach > 1, np.log1p(reach) / np.maximum(reach, 1), 1)[:, None]
@@ -110,6 +114,31 @@ def _newton(design: Floats, labels: Labels, importance: Floats, cost: float, sta
         if not len(waiting):
             return found
     raise ArithmeticError("Logistic regression did not converge.")
+
+
+def _direct_step(design: Floats, curvature: Floats, penalty: Floats, gradient: Floats) -> Floats:
+    hessian = (design.T * curvature[:, None, :]) @ design + np.diag(penalty)
+    return np.asarray(np.linalg.solve(hessian, gradient[:, :, None])[:, :, 0], float)
+
+
+def _conjugate_step(design: Floats, curvature: Floats, penalty: Floats, gradient: Floats) -> Floats:
+    """Solve roughly, by conjugate gradients. The design's columns are orthogonal, so the Hessian is nearly diagonal."""
+    diagonal = curvature @ design**2 + penalty
+    step, rest, direction = np.zeros_like(gradient), gradient.copy(), gradient / diagonal
+    size = first_size = np.vecdot(rest, direction)
+    for _ in penalty:
+        # A labelling that is done stands still, so its result never depends on the others in its batch.
+        is_open = size > 1e-3 * first_size
+        if not is_open.any():
+            break
+        pushed = (curvature * (direction @ design.T)) @ design + penalty * direction
+        length = np.divide(size, np.vecdot(direction, pushed), out=np.zeros_like(size), where=is_open)[:, None]
+        step += length * direction
+        rest -= length * pushed
+        scaled, before = rest / diagonal, size
+        size = np.vecdot(rest, scaled)
+        direction = scaled + np.divide(size, before, out=np.zeros_like(size), where=is_open)[:, None] * direction
+    return step
 
 
 def class_weights(labels: Labels) -> Floats:

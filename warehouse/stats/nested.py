@@ -74,10 +74,12 @@ class Validation:
         """Return training sets x labellings: the setting with the best balanced accuracy in the inner loop."""
         shape = (len(trainings), len(labels), len(self.grid.settings))
         accuracy, oversized = np.zeros(shape), np.zeros(shape, int)
+        models = np.zeros(len(trainings), int)
         worth = [class_weights(labels[:, is_training]) for is_training in trainings]
         for mask, served in self._inner_fits(trainings).items():
             is_training = np.frombuffer(mask, bool)
             scaling, weights, intercepts = self._fit(labels, is_training)
+            models[served] += 1
             if self.most_features and weights.shape[2] > self.most_features:
                 oversized[served] += np.count_nonzero(weights, axis=2) > self.most_features
             for outer in served:
@@ -85,7 +87,8 @@ class Validation:
                 scores = weights @ scaling(self.features[is_tested]).T + intercepts[:, :, None]
                 is_right = (scores > 0) == labels[:, None, is_tested]
                 accuracy[outer] += (is_right * worth[outer][:, None, is_tested[trainings[outer]]]).sum(axis=2)
-        is_allowed = oversized <= np.maximum(oversized.min(axis=2, keepdims=True), _MOST_OVERSIZED)
+        # With few inner folds, the paper's rule would let every setting through. If none passes, the simplest is used.
+        is_allowed = oversized <= np.clip((models - 1) // 2, 0, _MOST_OVERSIZED)[:, None, None]
         return np.asarray(np.where(is_allowed, accuracy.round(9), -1).argmax(axis=2))
 
     def _inner_fits(self, trainings: Mask) -> dict[bytes, list[int]]:
