@@ -62,7 +62,8 @@ def _read_statement() -> str:
 def is_complete(text: str) -> bool:
     """Say whether the text ends with a semicolon that is outside any string or comment."""
     starts = [start for start, kind in duckdb.tokenize(text) if kind != duckdb.token_type.comment]
-    return bool(starts) and text[starts[-1]] == ";"
+    # The offsets count bytes.
+    return bool(starts) and text.encode().startswith(b";", starts[-1])
 
 
 def _complete_names(warehouse: Warehouse) -> None:

@@ -9,20 +9,27 @@ from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.storage.statements import Connection
 from airrhouse.warehouse.storage.store import Store
 
+_SOURCES = """
+    select path from (
+        select path from loads
+        union select path from seen_files where status <> 'skipped'
+        union select options ->> 'barcodes' from loads
+        union select sheet from sample_metadata)
+    where path is not null"""
+
 
 def check_output(store: Store, db: Connection, path: Path) -> None:
-    """Refuse to write over the warehouse, or over anything that it was loaded from."""
+    """Refuse to write over the warehouse, or over any of its sources, loaded or not."""
     target = path.resolve()
     if target in (store.path, store.beside(".wal")) or (target.exists() and target.samefile(store.path)):
         raise AirrhouseError(f"Cannot write {path}: it is the warehouse. Choose another name.")
     if not target.is_file():
         return
-    sources = "select path from loads union select sheet from sample_metadata where sheet is not null"
-    for (source,) in db.execute(sources).fetchall():
+    for (source,) in db.execute(_SOURCES).fetchall():
         # An archive holds its members, and a folder of IMGT tables is one source.
         is_table = target.parent == Path(source) and target.name[0].isdigit()
         if is_table or Path(source).is_relative_to(target) or Path(source).resolve() == target:
-            raise AirrhouseError(f"Cannot write {path}: the warehouse was loaded from it. Choose another name.")
+            raise AirrhouseError(f"Cannot write {path}: it is a source of the warehouse. Choose another name.")
 
 
 @contextmanager

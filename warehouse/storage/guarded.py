@@ -41,6 +41,6 @@ def users_sql(description: str) -> Iterator[None]:
         message = str(error).split("\n\nLINE ")[0]
         if "single SELECT statement" in message:
             message = "it must be one statement that only reads, such as SELECT, DESCRIBE or SUMMARIZE."
-        elif "Not all parameters were bound" in message:
+        elif "Not all parameters were bound" in message or "Values were not provided" in message:
             message = "each $name in it needs a value, as in --param name=value."
         raise AirrhouseError(f"Cannot run {description}: {message}") from None
