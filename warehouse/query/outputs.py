@@ -14,6 +14,7 @@ _SOURCES = """
         select path from loads
         union select path from seen_files where status <> 'skipped'
         union select options ->> 'barcodes' from loads
+        union select options ->> 'samples' from ingest_runs
         union select sheet from sample_metadata)
     where path is not null"""
 
@@ -28,7 +29,9 @@ def check_output(store: Store, db: Connection, path: Path) -> None:
     for (source,) in db.execute(_SOURCES).fetchall():
         # An archive holds its members, and a folder of IMGT tables is one source.
         is_table = target.parent == Path(source) and target.name[0].isdigit()
-        if is_table or Path(source).is_relative_to(target) or Path(source).resolve() == target:
+        # A sheet that gives only ids has left no metadata to be known by.
+        is_sheet = target.parent == Path(source).parent and target.stem.lower() in ("samples", "metadata")
+        if is_table or is_sheet or Path(source).is_relative_to(target) or Path(source).resolve() == target:
             raise AirrhouseError(f"Cannot write {path}: it is a source of the warehouse. Choose another name.")
 
 
