@@ -1,7 +1,7 @@
 """Turn a block of delimited lines into columns, accounting for every line."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ _LONG_CELL_BYTES = 24
 _NEIGHBOURS = 500
 # The width of IMGT's "No results" row.
 _CELLS_WITHOUT_RESULTS = 4
+_MOST_LINES_IN_A_ROW = 50
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,14 @@ def encoding_error(encoding: str, where: str = "it") -> InputError:
 
 def split_line(line: str, delimiter: str) -> list[str]:
     """Split one line into cells. A quote that is never closed is just text."""
-    if '"' in line:
-        try:
-            return next(csv.reader([line], delimiter=delimiter, strict=True))
-        except csv.Error:
-            pass
-    return line.split(delimiter)
+    return ('"' in line and _quoted_cells(line, delimiter)) or line.split(delimiter)
+
+
+def _quoted_cells(text: str, delimiter: str) -> list[str] | None:
+    try:
+        return next(csv.reader([text], delimiter=delimiter, strict=True))
+    except csv.Error:
+        return None
 
 
 def decode_line(line: bytes, number: int, encoding: str) -> str:
@@ -182,22 +185,40 @@ class BlockParser:
             self._short_rows = ShortRows(neighbours, self._positions, self._nulls)
         return self._short_rows.lacks_only_its_end(cells, self._dialect.named)
 
+    def _row_texts(self, lines: list[bytes], indices: list[int]) -> Iterator[tuple[int, str]]:
+        """Yield each row with the index of its first line. A quoted cell may hold line breaks."""
+        texts = {at: decode_line(lines[at], self._next_line + at, self._dialect.encoding) for at in indices}
+        for index in indices:
+            if index in texts:
+                yield index, "\n".join(texts.pop(index + step) for step in range(self._lines_in_row(texts, index)))
+
+    def _lines_in_row(self, texts: dict[int, str], first: int) -> int:
+        delimiter, named, parts = self._dialect.delimiter, self._dialect.named, [texts[first]]
+        while sum(part.count('"') for part in parts) % 2:
+            if first + len(parts) not in texts or len(parts) == _MOST_LINES_IN_A_ROW:
+                return 1
+            parts.append(texts[first + len(parts)])
+            # Two lines that are each as wide as a row are two rows with stray quotes.
+            if sum(part.count(delimiter) + 1 >= named for part in parts) > 1:
+                return 1
+        is_one_row = len(parts) > 1 and any("\n" in cell for cell in _quoted_cells("\n".join(parts), delimiter) or ())
+        return len(parts) if is_one_row else 1
+
     def _mend(self, block: bytes, indices: list[int]) -> tuple[pa.Table, list[int]]:
         lines = block.splitlines()
         # A file that was cut short stops in the middle of a line.
         unfinished = None if block.endswith((b"\n", b"\r")) else len(lines) - 1
         dialect, named, rows, kept = self._dialect, self._dialect.named, [], []
-        for index in indices:
-            number = self._next_line + index
-            text = decode_line(lines[index], number, dialect.encoding)
-            cells = split_line(text, dialect.delimiter)
+        for index, text in self._row_texts(lines, indices):
+            number, cells = self._next_line + index, split_line(text, dialect.delimiter)
             if not any(cell.strip() for cell in cells):
                 continue
             is_short = len(cells) < named and not self._may_pad(cells, lines, index == unfinished)
             if dialect.quotes_everything and text.count('"') % 2:
                 self.bad_rows.append(BadRow(number, "has a quote that is never closed", text))
             elif any(cell.strip() for cell in cells[named:]) or is_short:
-                self.bad_rows.append(BadRow(number, f"has {len(cells)} fields where the header has {named}", text))
+                found = f"{len(cells)} field{'s' * (len(cells) > 1)}"
+                self.bad_rows.append(BadRow(number, f"has {found} where the header has {named}", text))
             else:
                 rows.append(cells[:named] + [""] * (dialect.width - min(named, len(cells))))
                 kept.append(index)

@@ -10,9 +10,11 @@ import duckdb
 import pytest
 from alembic import command
 from support import COMMAND, query, row, run, write_table
+from threadpoolctl import threadpool_info
 
 from airrhouse.migrations import revisions
 from airrhouse.warehouse import Warehouse
+from airrhouse.warehouse.analyses import fingerprint
 from airrhouse.warehouse.ingest import run as ingest_run
 from airrhouse.warehouse.storage import writing
 from airrhouse.warehouse.storage.upgrade import alembic_config, run_revisions, upgrade
@@ -222,3 +224,15 @@ def test_limits_are_honoured(warehouse, prefix, options, expected):
     settings = "select current_setting('threads'), current_setting('memory_limit')"
     printed = subprocess.check_output([*prefix, *COMMAND, "sql", settings, "--format", "csv", *options], text=True)
     assert printed.splitlines()[1].startswith(expected)
+
+
+def test_numerical_libraries_keep_to_the_thread_limit(cohorts, monkeypatch):
+    seen, real_run = set(), fingerprint.run
+
+    def watched_run(*arguments):
+        seen.update(pool["num_threads"] for pool in threadpool_info())
+        return real_run(*arguments)
+
+    monkeypatch.setattr(fingerprint, "run", watched_run)
+    Warehouse(cohorts("laserson2014_flu").path, threads=1).fingerprint("f")
+    assert seen == {1}

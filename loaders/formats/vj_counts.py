@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from airrhouse.errors import InputError
 from airrhouse.loaders.format import Format, Header
 from airrhouse.loaders.tables import Cells, Table
 from airrhouse.loaders.values import as_mask, header_key
@@ -50,6 +51,10 @@ class Matrix:
     """A matrix in long form, one row a cell. Its totals are not cells."""
 
     def __init__(self, table: Table) -> None:
+        if _GENE.match(table.header[0]):
+            raise InputError(
+                f"it looks like a V x J matrix, but its first column is {table.header[0]}. Put each row's gene first."
+            )
         self._table = table
         down, across = ("v_gene", "j_gene") if segment_across(table.header) == "J" else ("j_gene", "v_gene")
         self.header = [down, across, "count"]

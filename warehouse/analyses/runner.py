@@ -2,9 +2,12 @@
 
 import importlib
 import json
+import os
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from airrhouse.errors import AirrhouseError, BusyError, UsageError
 from airrhouse.version import utc_now, version
@@ -38,7 +41,8 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         # A method that builds on a stored analysis may take over its options, such as its locus.
         selecting = method.selecting(db, options) if hasattr(method, "selecting") else options
         selection = _select(db, selecting, spreading(store))
-        findings: Findings = method.run(selection, options)
+        with _numerical_threads(value(db, "select current_setting('threads')")):
+            findings: Findings = method.run(selection, options)
     notes = [*selection.notes, *selection.left_out_notes()]
     record = {
         "analysis": name,
@@ -63,6 +67,11 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
             insert(db, table, rows.assign(analysis=name))
     heading = f"Stored {options.kind} {name}: {len(selection):,} samples, {selection.locus}."
     return Analysis(name, options.kind, findings, [heading, *notes])
+
+
+def _numerical_threads(threads: int) -> AbstractContextManager[object]:
+    """BLAS and OpenMP take every core that they can see, whatever --threads or a container's quota allows."""
+    return threadpool_limits(threads) if threads < (os.cpu_count() or 1) else nullcontext()
 
 
 def _select(db: Connection, options: AnalysisOptions, spread: Spread) -> Selection:
