@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,34 +9,26 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.loaders.sheets import nearest
+from airrhouse.warehouse.analyses.bases import UNSEEN_SHARE, Base, build_on, selecting_like, stored_base
 from airrhouse.warehouse.analyses.features import NOUNS, Features, draw_features
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.points import SCORES, centroid_rows, point_rows
 from airrhouse.warehouse.analyses.selection import IDS, KEY, Selection, some_of
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions, ProjectOptions
-from airrhouse.warehouse.storage.inputs import gene_groups_version
-from airrhouse.warehouse.storage.statements import Connection, records, value
-
-# A sample with more of its clones than this in features that the fingerprint never saw is named.
-_UNSEEN_SHARE = 0.05
+from airrhouse.warehouse.storage.statements import Connection
 
 
 def selecting(db: Connection, options: ProjectOptions) -> ProjectOptions:
-    base, recipe = _stored(db, options.onto)
-    locus = base["analysed_locus"]
-    if (options.locus or locus).lower() != locus.lower():
-        raise AirrhouseError(f"{options.onto} is a fingerprint of {locus}, not of {options.locus}. Leave out --locus.")
-    return replace(options, locus=locus, rows=options.rows or recipe.rows, pool=options.pool or recipe.pool)
+    return selecting_like(*_stored(db, options.onto), options, "fingerprint")
 
 
 def run(selection: Selection, options: ProjectOptions) -> Findings:
     db, onto = selection.db, options.onto
     base, recipe = _stored(db, onto)
-    selection.inputs.based_on, selection.inputs.based_on_created_at = onto, base["created_at"]
-    if base["is_stale"]:
-        selection.notes.append(f"{onto} is stale, and is used as it was stored. `airrhouse refresh` would refit it.")
-    features = _features(selection, onto, replace(recipe, depth=base["depth"]))
+    build_on(selection, base, recipe.counts_genes)
+    selection.require(1, "A projection")
+    features = draw_features(selection, replace(recipe, depth=base["depth"]))
+    selection.require(1, "A projection")
     scores = _scores(selection, onto, features, NOUNS[recipe.features])
     points = point_rows(selection.keys, scores)
 
@@ -60,33 +51,15 @@ def run(selection: Selection, options: ProjectOptions) -> Findings:
     return Findings({"projections": points, "projection_neighbours": neighbours}, summary, features.depth)
 
 
-def _stored(db: Connection, name: str) -> tuple[dict[str, Any], FingerprintOptions]:
-    stored = {each["analysis"]: each for each in records(db, "select * from analyses where kind = 'fingerprint'")}
-    if name not in stored:
-        raise AirrhouseError(f'There is no stored fingerprint "{name}"{nearest(name, stored)}.')
-    base = stored[name]
+def _stored(db: Connection, name: str) -> tuple[Base, FingerprintOptions]:
+    base = stored_base(db, name, "fingerprint", "fingerprint")
     recipe = FingerprintOptions.of(json.loads(base["parameters"]))
     if recipe.correct:
         raise AirrhouseError(
             f"{name} is corrected for {' and '.join(recipe.correct)}, and the batch effect of a new sample is not "
             "known. Project onto a fingerprint without --correct, or make this one again with the new samples."
         )
-    if base["gene_groups_version"] not in (None, gene_groups_version(db, base["analysed_locus"])):
-        raise AirrhouseError(f"The gene groups have changed since {name} was made. Run `airrhouse refresh` first.")
     return base, recipe
-
-
-def _features(selection: Selection, onto: str, recipe: FingerprintOptions) -> Features:
-    query = """
-        select max(species) from samples join analysis_samples using (study_id, sample_id)
-        where analysis = ? and is_included"""
-    if recipe.counts_genes and (species := value(selection.db, query, [onto])):
-        selection.leave_out(selection.column("species").fillna(species) != species, f"{onto} is of {species} genes")
-    selection.require(1, "A projection")
-    selection.depth_set_by = onto
-    features = draw_features(selection, recipe)
-    selection.require(1, "A projection")
-    return features
 
 
 def _scores(selection: Selection, onto: str, features: Features, noun: str) -> NDArray[np.float64]:
@@ -97,10 +70,10 @@ def _scores(selection: Selection, onto: str, features: Features, noun: str) -> N
     offset = loadings.groupby("feature")["feature_mean"].first().reindex(weights.index).to_numpy() @ weights.to_numpy()
     is_unseen = ~features.names["feature"].isin(weights.index).to_numpy()
     unseen = features.counts[:, is_unseen].sum(axis=1) / features.counts.sum(axis=1)
-    if (unseen > _UNSEEN_SHARE).any():
+    if (unseen > UNSEEN_SHARE).any():
         selection.notes.append(
             f"Warning: up to {unseen.max():.0%} of the clones have {noun} that {onto} never saw, and that it cannot "
-            f"show, in {some_of(selection.subset(unseen > _UNSEEN_SHARE).names)}."
+            f"show, in {some_of(selection.subset(unseen > UNSEEN_SHARE).names)}."
         )
     aligned = weights.reindex(features.names["feature"], fill_value=0).to_numpy()
     return np.asarray(features.values.reshape(-1, len(aligned)) @ aligned - offset)
