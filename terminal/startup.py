@@ -23,7 +23,8 @@ def prepare_process(arguments: list[str]) -> None:
     # Imports make many objects and no garbage. Collecting among them, as they load and at exit, costs 0.3 s.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    if arguments[:1] == ["ingest"] and not any(each.startswith(("--refresh", "--scheduler")) for each in arguments):
+    needs_no_pandas = arguments[:1] in (["ingest"], ["sql"], ["search"], ["export"])
+    if needs_no_pandas and not any(each.startswith(("--refresh", "--scheduler")) for each in arguments):
         sys.meta_path.insert(0, _WithoutPandas())
     is_plain_run = len(arguments) > 1 and not any(each.startswith(("-h", "--help", "--sched")) for each in arguments)
     if arguments[:1] == ["fingerprint"] and is_plain_run:
