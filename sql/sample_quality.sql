@@ -7,7 +7,7 @@
 -- singleton_share: The share of its clones that have size 1. NULL for a V x J count table.
 -- smallest_clone_size: The abundance of its smallest clone.
 -- commonest_clone_size: The abundance that most clones have. Among independent draws it is nearly always 1.
--- lacks_singletons: Whether it has 20 clones or more and a commonest size above 1, as after PCR or a filter.
+-- lacks_singletons: Whether, among 50 clones or more, another size is over twice as common as 1, as after PCR.
 -- looks_truncated: Whether it seems to hold only the top clones: a round number of rows, or no size under 3.
 -- warnings: What needs a look, in words. Empty if nothing does.
 create or replace view sample_quality as
@@ -41,6 +41,7 @@ sizes as (
     select
         repertoire_key,
         coalesce(sum(clone_count) filter (where clone_size = 1), 0) as singletons,
+        max(clone_count) as most_of_one_size,
         min(clone_size) as smallest_clone_size,
         first(clone_size order by clone_count desc, clone_size) as commonest_clone_size
     from clone_spectra
@@ -58,7 +59,7 @@ measures as (
         sizes.singletons / repertoires.clone_count as singleton_share,
         sizes.smallest_clone_size, sizes.commonest_clone_size,
         case when sizes.repertoire_key is not null then
-            repertoires.clone_count >= 20 and sizes.commonest_clone_size > 1
+            repertoires.clone_count >= 50 and sizes.singletons < sizes.most_of_one_size / 2
         end as lacks_singletons,
         -- A round number of single reads or cells is a random subsample, which does no harm.
         case when sizes.repertoire_key is not null then

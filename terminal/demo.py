@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import os
 import shlex
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -13,7 +14,7 @@ from airrhouse.terminal.printing import show
 from airrhouse.warehouse.simulation.demo import PLANTED_GENES, write_demo_cohort, write_later_arrivals
 
 _FIRST_COMPONENT = (
-    'select "group", study_id, round(avg(raw_pc1), 2) as pc1_before, round(avg(pc1), 2) as pc1_after '
+    "select samples.group, study_id, round(avg(raw_pc1), 2) as pc1_before, round(avg(pc1), 2) as pc1_after "
     "from fingerprints join samples using (study_id, sample_id) where analysis = 'corrected' group by all order by all"
 )
 _SUGGESTIONS = (
@@ -44,7 +45,7 @@ def _story(folder: Path) -> list[Step]:
         ),
         Step("The first component follows the study before, and the group after.", ["sql", _FIRST_COMPONENT]),
         Step(
-            "Compare cases with controls inside each study, and pool the effects. The planted genes come first.",
+            "Compare cases with controls inside each study, and pool the effects. The planted genes lead v_usage.",
             shlex.split("meta disease --label group --case case --control control"),
         ),
         Step("Put it all on one page.", ["report", "--output", str(folder / "report.html")]),
@@ -52,10 +53,11 @@ def _story(folder: Path) -> list[Step]:
 
 
 def run_demo(db: Path | None) -> None:
-    if db and (db.exists() or db.is_symlink()):
+    if db and os.path.lexists(db):
         raise AirrhouseError(f"{db} exists, and the demo never touches an existing file. Name a new one, or omit --db.")
     names = itertools.chain(["airrhouse-demo"], (f"airrhouse-demo-{number}" for number in itertools.count(2)))
-    folder = next(path for name in names if not (path := (db.parent if db else Path()) / name).exists())
+    paths = ((db.parent if db else Path()) / name for name in names)
+    folder = next(path for path in paths if path != db and not os.path.lexists(path))
     db = db or folder / "demo.duckdb"
     try:
         folder.mkdir()
@@ -82,4 +84,9 @@ def run_demo(db: Path | None) -> None:
 
 
 def _command_line(arguments: list[str], db: Path) -> str:
-    return shlex.join(["airrhouse", *arguments, "--db", str(db)])
+    return " ".join(map(_quoted, ["airrhouse", *arguments, "--db", str(db)]))
+
+
+def _quoted(word: str) -> str:
+    """Quote for a shell, keeping SQL's own quotes readable."""
+    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)

@@ -59,3 +59,25 @@ def feature_means(result):
 
 def said(result):
     return "\n".join(result.notes)
+
+
+def load_studies(warehouse, counts, study_id, pairs=PAIRS, **columns):
+    """Load several studies in one run."""
+    ids = [f"S{at:02}" for at in range(len(counts))]
+    load_usage(warehouse, counts, "studies", pairs, ids, study_id=study_id, **columns)
+
+
+def _equal_depth():
+    at = np.arange(1, 37)
+    counts = np.column_stack([20 + at**2 % 13 + 4 * (at % 2) * (at > 12), 30 + at * 7 % 11 + (at > 24) * 5])
+    counts = np.column_stack([counts, 15 + at**3 % 7 + at // 10])
+    return {
+        "counts": np.column_stack([counts, 120 - counts.sum(axis=1)]),
+        "pairs": [(v, "IGHJ4") for v in ("IGHV1-2", "IGHV1-3", "IGHV1-8", "IGHV1-18")],
+        "study_id": np.repeat(list("abc"), 12).tolist(),
+        "arm": np.where((at % 2 == 1) | np.isin(at, [2, 4]), "x", "y").tolist(),
+    }
+
+
+# Three studies whose samples all have 120 clones, so that no draw is random and R can be given the same numbers.
+EQUAL_DEPTH = _equal_depth()

@@ -11,7 +11,7 @@ from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.batch_causes import crosstab, driving_genes, level_facts
 from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS, categories, term
 from airrhouse.warehouse.analyses.findings import Findings
-from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure
+from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure, note_missing_singletons
 from airrhouse.warehouse.analyses.selection import Selection, some_of
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.comparisons import BatchOptions, Compared
@@ -34,6 +34,7 @@ def run(selection: Selection, options: BatchOptions) -> Findings:
         selection.notes += [f"{each.feature_set}: {note}" for note in each.part.notes]
     account_for(selection, [(each.feature_set, each.part.roster()) for each in measurements])
     selection.require(1, "A batch check")
+    note_missing_singletons(selection)
 
     everyone = design.loc[selection.samples["repertoire_key"]]
     tested = {factor: [group] if group else [] for factor in factors}

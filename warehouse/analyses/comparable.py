@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from airrhouse.warehouse.analyses.clone_sizes import filtered_spectra
 from airrhouse.warehouse.analyses.depth import common_depth
-from airrhouse.warehouse.analyses.diversity import Spectra, included, one_count_unit, rarefy
+from airrhouse.warehouse.analyses.diversity import Spectra, included, one_count_unit, rarefy, singleton_notes
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.profiles import DiversityOptions
 from airrhouse.warehouse.stats.rarefaction import Floats, Spectrum, coverage, depth_at_coverage
@@ -79,7 +79,7 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, groups:
     depth = common_depth(selection, observed, unit, options.depth, groups=_of_included(selection, group_of))
     selection.require(1, "Diversity")
     kept = included(selection, spectra)
-    _note_missing_singletons(selection, kept)
+    selection.notes += singleton_notes(selection, kept)
     return Profiles(kept, np.full(len(kept), float(depth)), alphas, common_depth=depth, count_unit=unit)
 
 
@@ -105,13 +105,3 @@ def _common_coverage(selection: Selection, spectra: Spectra, stated: float | Non
         f"Samples are compared at a coverage of {100 * kept.min():.4g}%, that of {selection.names[kept.argmin()]}."
     )
     return float(kept.min())
-
-
-def _note_missing_singletons(selection: Selection, spectra: list[Spectrum]) -> None:
-    is_odd = [each.richness >= 50 and each.clones_of_size(1) < each.clone_counts.max() / 2 for each in spectra]
-    if any(is_odd):
-        selection.notes.append(
-            f"Few clones were seen once in {sum(is_odd):,} of the samples, such as "
-            f"{selection.names[is_odd.index(True)]}. Rarefaction, coverage and Chao1 take counts to be independent "
-            "draws, and mislead on amplified or filtered ones."
-        )

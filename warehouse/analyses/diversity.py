@@ -68,3 +68,15 @@ def one_count_unit(selection: Selection, other_way_out: str = "") -> str:
         f'Select one unit, as in --where "(study_id, sample_id) in (select study_id, sample_id from clone_counts '
         f'where {of_commonest})"{other_way_out}.'
     )
+
+
+def singleton_notes(selection: Selection, spectra: Sequence[Spectrum]) -> list[str]:
+    """Warn of the samples that sample_quality marks with lacks_singletons, judging the clones that are analysed."""
+    is_odd = [each.richness >= 50 and each.clones_of_size(1) < each.clone_counts.max() / 2 for each in spectra]
+    if not any(is_odd):
+        return []
+    return [
+        f"Few clones were seen once in {sum(is_odd):,} of the samples, such as "
+        f"{selection.names[is_odd.index(True)]}. Rarefaction, coverage and Chao1 take counts to be independent "
+        "draws, and mislead on amplified or filtered ones."
+    ]

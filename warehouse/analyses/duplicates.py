@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.identical import identical_sets
@@ -20,7 +21,6 @@ from airrhouse.warehouse.storage.store import Store
 
 _FEWEST_SHARED, _SMALLEST_SHARE, _TIMES_USUAL = 20, 0.02, 5
 _WHO = ["study_id", "sample_id", "subject_id"]
-_COLUMNS = ["finding", "locus", *(f"{side}_{name}" for side in ("first", "second") for name in _WHO), "shared", "share"]
 _ADVICE = {
     "identical": "Analyses count identical samples once, or leave both out where their labels conflict.",
     "shared_junctions": "Shared junctions mean contamination, a swap, or one donor under two ids. Give one person's "
@@ -44,16 +44,33 @@ def find_duplicates(store: Store, where: str | None, locus: str | None) -> tuple
             twins = [pair for members in identical_sets(selection) for pair in combinations(members, 2)]
             sizes = selection.samples["clone_count"]
             found += [_row(selection, "identical", first, second, sizes[first], 1) for first, second in twins]
-            found += _sharing_subjects(selection, twins)
-            notes += selection.notes
+            keys = selection.samples["repertoire_key"].to_numpy()
+            # Inbred mice share far more than people do, so each species is its own yardstick.
+            kinds = selection.split(selection.column("species").fillna("unknown species"))
+            for species, part in kinds.items():
+                own_twins = [at for pair in twins if (at := part.positions(keys[list(pair)])).min() >= 0]
+                found += _sharing_subjects(part, own_twins, selection.locus + f" ({species})" * (len(kinds) > 1))
+                notes += part.notes
     pairs = pd.DataFrame(found, columns=_COLUMNS).sort_values(["finding", "share"], ascending=[True, False])
-    counts = pairs["finding"].value_counts()
+    # A pair that is found in two loci is still one pair.
+    are_twins = pairs["finding"] == "identical"
+    counts = {
+        "identical": len(pairs[are_twins].drop_duplicates(_both("study_id", "sample_id"))),
+        "shared_junctions": len(pairs[~are_twins].drop_duplicates(_both("study_id", "subject_id"))),
+    }
     heading = (
-        f"Pairs of identical samples: {counts.get('identical', 0):,}. "
-        f"Other pairs of subjects who share material: {counts.get('shared_junctions', 0):,}."
+        f"Pairs of identical samples: {counts['identical']:,}. "
+        f"Other pairs of subjects who share material: {counts['shared_junctions']:,}."
     )
-    advice = [text for finding, text in _ADVICE.items() if finding in counts]
+    advice = [text for finding, text in _ADVICE.items() if counts[finding]]
     return pairs.reset_index(drop=True), [heading, *notes, *advice]
+
+
+def _both(*names: str) -> list[str]:
+    return [f"{side}_{name}" for side in ("first", "second") for name in names]
+
+
+_COLUMNS = ["finding", "locus", *_both(*_WHO), "shared", "share"]
 
 
 def _row(selection: Selection, finding: str, first: int, second: int, shared: int, share: float) -> dict[str, Any]:
@@ -61,14 +78,14 @@ def _row(selection: Selection, finding: str, first: int, second: int, shared: in
     return dict(zip(_COLUMNS, [finding, selection.locus, *who, int(shared), float(share)], strict=True))
 
 
-def _sharing_subjects(selection: Selection, twins: list[tuple[Any, Any]]) -> Iterator[dict[str, Any]]:
+def _sharing_subjects(selection: Selection, twins: list[NDArray[np.intp]], what: str) -> Iterator[dict[str, Any]]:
     rows = f"(select * from {selection.rows} where junction is not null)"
     totals = dict(
         selection.db.sql(f"select repertoire_key, count(distinct junction) from {rows} group by 1").fetchall()
     )
     junctions = selection.samples["repertoire_key"].map(totals).fillna(0).to_numpy(np.int64)
     if lacking := np.array(selection.names)[junctions == 0].tolist():
-        selection.notes.append(f"No {selection.locus} nucleotide junctions to compare in {some_of(lacking, 3)}.")
+        selection.notes.append(f"No {what} nucleotide junctions to compare in {some_of(lacking, 3)}.")
     people = subject_codes(selection)
     first, second = np.nonzero(np.triu(np.outer(junctions > 0, junctions > 0) & (people[:, None] != people)))
     if not len(first):
@@ -89,7 +106,7 @@ def _sharing_subjects(selection: Selection, twins: list[tuple[Any, Any]]) -> Ite
     usual = float(np.median(others)) if len(others) else 0
     yardstick = f"the median pair shares {usual:.2%}" if len(others) else "no other pair shows what is usual"
     compared = len(set(people[junctions > 0]))
-    selection.notes.append(f"{selection.locus}: {compared:,} subjects were compared, and {yardstick}.")
+    selection.notes.append(f"{what}: {compared:,} subjects were compared, and {yardstick}.")
     suspects = np.flatnonzero((shared >= _FEWEST_SHARED) & (share >= max(_SMALLEST_SHARE, _TIMES_USUAL * usual)))
     reported = {couple_of(*pair) for pair in twins}
     for at in suspects[np.argsort(-share[suspects], kind="stable")]:

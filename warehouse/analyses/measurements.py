@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.warehouse.analyses.diversity import diversity_at_common_depth
+from airrhouse.warehouse.analyses.diversity import diversity_at_common_depth, included, read_spectra, singleton_notes
 from airrhouse.warehouse.analyses.selection import IDS, Selection, some_of
 from airrhouse.warehouse.analyses.usage import Usage, drawn_fractions, usage_at_common_depth
 from airrhouse.warehouse.options.comparisons import Compared, ComparisonOptions
@@ -63,6 +63,12 @@ def _keep_one_unit(part: Selection) -> None:
     if len(part):
         unit = part.samples["count_unit"].mode()[0]
         part.leave_out(part.samples["count_unit"] != unit, f"its count unit is not {unit}, which most samples have")
+
+
+def note_missing_singletons(selection: Selection) -> None:
+    counted = selection.subset(selection.samples["abundance"].notna())
+    if len(counted):
+        selection.notes += singleton_notes(counted, included(counted, read_spectra(counted, counted.clone_spectra)))
 
 
 def account_for(selection: Selection, rosters: Sequence[tuple[str, pd.DataFrame]]) -> None:

@@ -8,7 +8,7 @@ from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.factors import TECHNICAL_COLUMNS, categories, term
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.genes import one_species
-from airrhouse.warehouse.analyses.measurements import account_for
+from airrhouse.warehouse.analyses.measurements import account_for, note_missing_singletons
 from airrhouse.warehouse.analyses.meta_labels import read_labels
 from airrhouse.warehouse.analyses.meta_studies import Model, Study, estimate
 from airrhouse.warehouse.analyses.selection import Selection
@@ -41,6 +41,8 @@ def run(selection: Selection, options: MetaOptions) -> Findings:
     effects = effects.merge(weights, on=[*_FEATURE, "study"])
     facts = pd.DataFrame(study.facts for study in studies)
     selection.notes += _reading_notes(pooled, effects, facts, options)
+    if "diversity" in options.features:
+        note_missing_singletons(selection)
     tables = {"meta_effects": pooled, "meta_study_effects": effects, "meta_leave_one_out": left_out}
     return Findings({**tables, "meta_studies": facts}, _summary(pooled))
 
