@@ -3,7 +3,7 @@ import shutil
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
-from support import real
+from support import real, run
 
 from airrhouse.warehouse import Warehouse
 
@@ -37,6 +37,18 @@ def built_once(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def empty_warehouse(built_once, tmp_path_factory):
     return built_once("empty", lambda new: new.ingest(tmp_path_factory.mktemp("nothing")))
+
+
+@pytest.fixture(scope="session")
+def demo_warehouse(built_once):
+    """The path of the demo's warehouse, to be read only. Its folder and what it printed are beside it."""
+
+    def build(new):
+        result = run("demo", "--db", new.path)
+        assert result.exit_code == 0, result.stderr
+        new.path.with_suffix(".txt").write_text(result.stdout)
+
+    return built_once("demo", build)
 
 
 @pytest.fixture

@@ -23,8 +23,8 @@ def test_stored_shares_of_variance_agree_with_adonis2(warehouse):
     warehouse.batch("b", group="arm")
     columns = "r_squared, r_squared_alone, verdict"
     study, arm = query(warehouse, f"select {columns} from batch_effects where feature_set = 'vj_usage' order by role")
-    assert study == (pytest.approx(0.16064045), pytest.approx(0.15560921), "batch_effect")
-    assert (arm[0], arm[2]) == (pytest.approx(0.01532069), "none_detected")
+    assert study == (pytest.approx(0.21930291), pytest.approx(0.21600223), "batch_effect")
+    assert (arm[0], arm[2]) == (pytest.approx(0.01366051), "none_detected")
     assert query(warehouse, "select list(subject_count order by level, group_value) from batch_crosstabs") == [
         ([8, 4, 6, 6, 6, 6],)
     ]

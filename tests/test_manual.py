@@ -33,14 +33,9 @@ def examples(text):
 
 
 @pytest.fixture
-def demo(built_once, tmp_path, monkeypatch):
+def demo(demo_warehouse, tmp_path, monkeypatch):
     """Work in a copy of the demo's folder, as if the demo had been run there."""
-
-    def build(new):
-        result = run("demo", "--db", new.path)
-        assert result.exit_code == 0, result.stderr
-
-    original = built_once("demo", build)
+    original = demo_warehouse
     source, folder = original.parent / "airrhouse-demo", tmp_path / "airrhouse-demo"
     shutil.copytree(source, folder)
     path = shutil.copy(original, folder / "demo.duckdb")

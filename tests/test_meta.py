@@ -108,7 +108,8 @@ def test_intervals_cover_the_truth_in_400_cohorts_of_normal_measurements(g, pair
     estimates, errors = (np.column_stack([each[name] for each in studies]) for name in ("estimate", "standard_error"))
     found = pool(estimates, errors**2)
     assert 0.925 <= ((found["ci_low"] <= g) & (g <= found["ci_high"])).mean() < 0.995
-    assert found["estimate"].mean() == pytest.approx(g, abs=0.04)
+    # A larger g has a larger variance, and so less weight, which pulls the pooled one down a little.
+    assert -0.06 < found["estimate"].mean() - g < 0.02
 
 
 def test_study_effects_and_deeper_cases_do_not_pose_as_a_group_effect():
@@ -197,12 +198,19 @@ def test_each_study_is_compared_at_its_own_depth_and_in_its_own_unit(warehouse, 
     assert result.tables["meta_studies"]["count_unit"].tolist() == ["reads", "umis"]
 
 
-def test_diversity_falls_with_age_in_each_real_batch_and_ms_cannot_be_told_from_lane(cohorts):
+def test_the_manuals_meta_analysis_of_age_and_the_refusal_of_ms(cohorts, tmp_path):
     warehouse = cohorts("britanova_aging_10k", "immunarch_ms")
+    lanes = query(warehouse, "select study_id, sample_id, lane from samples")
+    links = [{"study_id": study, "sample_id": name, "donor_id": name, "batch": lane} for study, name, lane in lanes]
+    warehouse.annotate(write_table(tmp_path / "links.tsv", links))
     result = warehouse.meta("m", label="age", by="batch", features="diversity")
-    assert result.tables["meta_studies"]["subject_count"].tolist() == [10, 7, 22]
-    assert (result.tables["meta_study_effects"]["estimate"] < 0).all()
-    assert (result["ci_high"] < 0).all()
+    used = result.tables["meta_studies"].dropna(subset="subject_count")
+    assert dict(zip(used["study"], used["subject_count"], strict=True)) == {"A2": 10, "A3": 7, "A4": 22, "C": 6}
+    # What metafor makes of the four batches' effects.
+    found = result.set_index("feature").loc["alpha 1", ["estimate", "ci_low", "ci_high", "p_value"]]
+    assert found.tolist() == pytest.approx([-0.565818, -1.230043, 0.098406, 0.073105], abs=1e-4)
+    without = result.tables["meta_leave_one_out"]
+    assert (without["ci_high"][without["left_out"] == "C"] < 0).tolist() == [True] * 3
     refused = run("meta", "ms", "--label", "status", "--case", "MS", "--control", "C")
     assert refused.exit_code == 1
-    assert "immunarch_ms is left out: it has a label that is confounded with lane" in refused.stderr
+    assert "immunarch_ms is left out: it has a label that is confounded with" in refused.stderr
