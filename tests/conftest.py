@@ -69,5 +69,13 @@ def cohorts(tmp_path, built_once):
     return load
 
 
+@pytest.fixture
+def reported(built_once, tmp_path):
+    """A warehouse with an analysis of every kind."""
+    from reports import build
+
+    return Warehouse(shutil.copy(built_once("reported", build), tmp_path / "airrhouse.duckdb"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--histories", type=int, default=6, help="Random histories for the model of ingestion.")

@@ -1,6 +1,6 @@
 """Colouring samples by a column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.sheets import field_key, nearest
-from airrhouse.warehouse.report.charts import DARK_GREY, GREY, PALETTE, SEQUENTIAL, chart_of, tip
+from airrhouse.warehouse.report.charts import DARK_GREY, GREY, PALETTE, SEQUENTIAL, data_of, tip
 from airrhouse.warehouse.report.words import exact, natural_order
 
 IDS = ["study_id", "sample_id"]
@@ -19,8 +19,12 @@ MISSING = "(no value)"
 MOST_CHOICES = 20
 _SHAPES = ("circle", "triangle-up", "square", "diamond")
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
-# The grey level to mix a colour with, and how much of it.
-_TINTS = ((0, 0), (255, 0.5), (0, 0.45), (255, 0.78))
+SECOND_CHANNELS: dict[str, tuple[str, Callable[..., Any], Sequence[Any]]] = {
+    "point": ("shape", alt.Shape, _SHAPES),
+    "line": ("strokeDash", alt.StrokeDash, _DASHES),
+}
+# Each time that the palette comes round, the grey level to mix it with, and how much of that.
+_TINTS = ((0, 0), (255, 0.45), (0, 0.45), (170, 0.65))
 MOST_LEVELS = len(PALETTE) * len(_SHAPES)
 
 
@@ -66,31 +70,33 @@ class Colouring:
             shades = texts.where(texts.isin([*self._levels, MISSING]), others)
         return pd.DataFrame({"at": np.arange(len(texts)), "shade": shades, "shade_text": texts})
 
+    @cached_property
+    def data(self) -> alt.InlineData:
+        return data_of(self._rows)
+
     def attach(self, chart: alt.Chart) -> alt.Chart:
         """Give the chart's rows their colour. It is kept apart, so that a page holds the rows once for all colours."""
-        source = alt.LookupData(data=chart_of(self._rows).data, key="at", fields=["shade", "shade_text"])
+        source = alt.LookupData(data=self.data, key="at", fields=["shade", "shade_text"])
         return chart.transform_lookup(lookup="at", from_=source)
 
-    def channels(self, second: str | None = None) -> dict[str, Any]:
-        """Return the encodings. Once colours run out, ``second`` (shape or strokeDash) tells levels apart."""
+    def channels(self, mark: str | None = None) -> dict[str, Any]:
+        """Return the encodings. Once colours run out, a point's shape or a line's dashes also tell levels apart."""
         if self.is_continuous:
             scale = alt.Scale(scheme=alt.SchemeParams(SEQUENTIAL, extent=[0, 0.92]), zero=False)  # type: ignore[arg-type]
-            return {"color": alt.Color("shade:Q", title=self.title, scale=scale)}
+            return {"color": alt.Color(field="shade", type="quantitative", title=self.title, scale=scale)}
         greys = sorted(set(self._rows["shade"]) - set(self._levels))
         domain, places = [*self._levels, *greys], range(len(self._levels))
-        # Without a second channel, a colour that comes round again is made lighter or darker.
-        colours = [_tinted(PALETTE[at % len(PALETTE)], 0 if second else at // len(PALETTE)) for at in places]
+        colours = [_tinted(PALETTE[at % len(PALETTE)], at // len(PALETTE)) for at in places]
         colours += [GREY if each == MISSING else DARK_GREY for each in greys]
 
-        def channel(looks: list[Any]) -> dict[str, Any]:
-            scale = {"domain": domain, "range": looks}
-            return {"field": "shade", "type": "nominal", "title": self.title, "scale": scale}
+        def channel(kind: Callable[..., Any], looks: list[Any]) -> Any:
+            return kind(field="shade", type="nominal", title=self.title, scale={"domain": domain, "range": looks})
 
-        if second is None or len(self._levels) <= len(PALETTE):
-            return {"color": channel(colours)}
-        styles: Sequence[Any] = _SHAPES if second == "shape" else _DASHES
+        if mark is None or len(self._levels) <= len(PALETTE):
+            return {"color": channel(alt.Color, colours)}
+        name, kind, styles = SECOND_CHANNELS[mark]
         looks = [styles[at // len(PALETTE)] for at in places] + [styles[0]] * len(greys)
-        return {"color": channel(colours), second: channel(looks)}
+        return {"color": channel(alt.Color, colours), name: channel(kind, looks)}
 
     @property
     def tooltip(self) -> alt.Tooltip:

@@ -9,10 +9,12 @@ from typing import Any
 import jinja2
 import pandas as pd
 import vl_convert
+import xxhash
 
 from airrhouse.version import utc_now, version
 from airrhouse.warehouse.report import cohort
-from airrhouse.warehouse.report.charts import Chart, styled, unchecked
+from airrhouse.warehouse.report.charts import styled, unchecked
+from airrhouse.warehouse.report.colouring import SECOND_CHANNELS, Colouring
 from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Section, Table
 from airrhouse.warehouse.report.kinds import section_of
 from airrhouse.warehouse.report.saving import VEGA_LITE
@@ -60,27 +62,37 @@ class _Drawings:
     """The charts of a page, and their data, each data set once."""
 
     def __init__(self, on_drawn: Callable[[], None]) -> None:
-        self.specs: list[list[dict[str, Any]]] = []
+        self.figures: list[dict[str, Any]] = []
         self.datasets: dict[str, str] = {}
         self._on_drawn = on_drawn
 
     def add(self, figure: AnyFigure) -> int:
-        """Keep a chart for each choice of colouring, and return the figure's number from 0."""
+        """Keep a chart and its choices of colouring, and return the figure's number from 0."""
         with unchecked():
             if isinstance(figure, ColouredFigure):
-                charts = [figure.draw(figure.colourings.by(name)) for name in figure.colourings.choices]
+                colourings = [figure.colourings.by(name) for name in figure.colourings.choices]
+                chart = figure.draw(colourings[0])
             else:
-                charts = [figure.draw()]
-            self.specs.append([self._spec(chart) for chart in charts])
-        self._on_drawn()
-        return len(self.specs) - 1
-
-    def _spec(self, chart: Chart) -> dict[str, Any]:
-        spec = styled(chart).to_dict(validate=False)
+                colourings, chart = [], figure.draw()
+            spec = styled(chart).to_dict(validate=False)
+            choices = [self._choice(each) for each in colourings]
         datasets = spec.pop("datasets", {})
         self.datasets |= datasets
         del spec["$schema"]
-        return {"spec": spec, "datasets": list(datasets)}
+        self.figures.append({"spec": spec, "datasets": list(datasets), "colourings": choices})
+        self._on_drawn()
+        return len(self.figures) - 1
+
+    def _choice(self, colouring: Colouring) -> dict[str, Any]:
+        """Return what page.js puts into a chart to colour it this way. A chart for each choice takes far longer."""
+        values = colouring.data["values"]
+        name = xxhash.xxh3_128_hexdigest(values.encode())
+        self.datasets[name] = values
+        channels = {
+            mark or "other": {key: each.to_dict(validate=False) for key, each in colouring.channels(mark).items()}
+            for mark in (None, *SECOND_CHANNELS)
+        }
+        return {"dataset": name, "tooltip": colouring.tooltip["title"], "channels": channels}
 
 
 def _shown(table: Table) -> dict[str, Any]:

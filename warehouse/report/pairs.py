@@ -1,6 +1,6 @@
 """A stored measure of every pair of samples, as a clustered heatmap."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import altair as alt
 import numpy as np
@@ -24,9 +24,8 @@ class Pairs:
             union select second_study_id, second_sample_id from {self._pairs} order by all""")
         self.names = list(sample_names(self.samples))
 
-    @cached_property
-    def values(self) -> heatmaps.Floats:
-        """The square matrix, with an undefined diagonal."""
+    def _values(self) -> heatmaps.Floats:
+        """Return the square matrix, with an undefined diagonal."""
         cells = self._analysis.query(
             f"""
             with places as (
@@ -50,38 +49,18 @@ class Pairs:
         reading += " Like samples are put side by side, by average linkage, and the band at the left colours the rows."
         reading += heatmaps.blocks_note(len(self.names))
         colourings = self._analysis.colourings(self.samples, colour)
-        return ColouredFigure(name, title, reading, _Drawing(self, legend, is_distance), colourings)
+        return ColouredFigure(name, title, reading, partial(self._draw, legend, is_distance), colourings)
 
-
-class _Drawing:
-    """Clusters the samples once, however many colourings are drawn."""
-
-    def __init__(self, pairs: Pairs, legend: str, is_distance: bool) -> None:
-        self._pairs, self._legend, self._is_distance = pairs, legend, is_distance
-        self._side = heatmaps.side_for(len(pairs.names))
-
-    @cached_property
-    def _linkage(self) -> heatmaps.Floats:
-        known = np.nan_to_num(self._pairs.values)
-        distances = squareform(known if self._is_distance else known.max() - known, checks=False)
-        return np.asarray(hierarchy.linkage(distances, "average"))
-
-    @cached_property
-    def _cells(self) -> alt.Chart:
-        order = hierarchy.leaves_list(self._linkage)
-        names = [self._pairs.names[at] for at in order]
-        matrix = pd.DataFrame(self._pairs.values[np.ix_(order, order)], index=names, columns=names)
+    def _draw(self, legend: str, is_distance: bool, colouring: Colouring) -> Chart:
+        values, side = self._values(), heatmaps.side_for(len(self.names))
+        known = np.nan_to_num(values)
+        distances = squareform(known if is_distance else known.max() - known, checks=False)
+        order = hierarchy.leaves_list(hierarchy.linkage(distances, "average"))
+        names = [self.names[at] for at in order]
+        matrix = pd.DataFrame(values[np.ix_(order, order)], index=names, columns=names)
         scale = partial(alt.Scale, scheme=SEQUENTIAL)
         # Most pairs share little and a few share much: a square root shows both.
-        shading = (
-            scale(reverse=True) if self._is_distance else scale(type="sqrt", domain=[0, matrix.max(axis=None) or 1])
-        )
+        shading = scale(reverse=True) if is_distance else scale(type="sqrt", domain=[0, known.max() or 1])
         blocks = heatmaps.averaged_rows(heatmaps.averaged_rows(matrix).T)
-        size = self._side, self._side
-        return heatmaps.heatmap(blocks, self._legend, size, shading, ("Sample", "With"), y_axis={"orient": "right"})
-
-    def __call__(self, colouring: Colouring) -> Chart:
-        order = hierarchy.leaves_list(self._linkage)
-        return heatmaps.side_by_side(
-            heatmaps.colour_strip(order, self._pairs.names, colouring, self._side), self._cells
-        )
+        cells = heatmaps.heatmap(blocks, legend, (side, side), shading, ("Sample", "With"), y_axis={"orient": "right"})
+        return heatmaps.side_by_side(heatmaps.colour_strip(order, self.names, colouring, side), cells)

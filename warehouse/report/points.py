@@ -49,7 +49,7 @@ def pca(
 ) -> alt.LayerChart:
     """Return a point at the mean of each sample's draws, in the order of ``centroids``, over the draws themselves."""
     samples = centroids(draws)
-    channels, axes = colouring.channels("shape"), component_axes(ratios)
+    channels, axes = colouring.channels("point"), component_axes(ratios)
     rows = positions(samples, prefix).assign(at=np.arange(len(samples)), name=sample_names(samples))
     tips = [tip("name", "Sample"), colouring.tooltip, tip("x", "PC1", ".3~g"), tip("y", "PC2", ".3~g")]
     means = chart_of(rows).mark_point(
@@ -84,7 +84,7 @@ def strips(
         named_rows("group", names, grid=True, title=title, labels=labels),
         alt.YOffset("offset:Q", scale=alt.Scale(domain=[-0.3, 1.3])),
         tooltip=[tip("name", "Sample"), colouring.tooltip, tip("value", "Value", format)],
-        **colouring.channels("shape"),
+        **colouring.channels("point"),
     )
     return chart.properties(width=width, height=len(names) * (70 if len(names) <= 2 else 44 if len(names) <= 8 else 30))
 

@@ -85,13 +85,12 @@ class Profiles:
         tips = [tip("name", "Sample"), colouring.tooltip]
         width, opacity = (1.8, 0.9) if len(rows) <= 20 else (1.2, 0.7) if len(rows) <= 150 else (0.7, 0.35)
         lines = base.mark_line(strokeWidth=width, opacity=opacity)
-        channels = colouring.channels("strokeDash")
-        layers = [lines.encode(x, y, detail="at:N", tooltip=tips, **channels)]
+        layers = [lines.encode(x, y, detail="at:N", tooltip=tips, **colouring.channels("line"))]
         if len(alphas) <= 5:
-            layers.append(base.mark_circle(opacity=opacity).encode(x, y, tooltip=tips, color=channels["color"]))
+            layers.append(base.mark_circle(opacity=opacity).encode(x, y, tooltip=tips, **colouring.channels()))
         if has_band:
             band = base.mark_area(opacity=0.15).encode(x, y=alt.Y("low:Q", title=title), y2="high:Q", detail="at:N")
-            layers.insert(0, band.encode(color=channels["color"]))
+            layers.insert(0, band.encode(**colouring.channels()))
         return alt.LayerChart(layer=layers, width=WIDTH, height=HEIGHT)
 
 

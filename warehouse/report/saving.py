@@ -5,7 +5,7 @@ from pathlib import Path
 import altair as alt
 import vl_convert
 
-from airrhouse.errors import UsageError
+from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.warehouse.report.charts import Chart, styled, unchecked
 from airrhouse.warehouse.report.content import ColouredFigure
 from airrhouse.warehouse.report.kinds import section_of
@@ -20,6 +20,8 @@ VEGA_LITE = "_".join(alt.SCHEMA_VERSION.split(".")[:2])
 def figure_of(analysis: StoredAnalysis, name: str | None, colour: str | None) -> tuple[Chart, list[str]]:
     """Return a figure with its title, and what a reader of it should know."""
     section = section_of(analysis)
+    if not section.figures:
+        raise AirrhouseError(f"Cannot draw {analysis.name}. {section.findings[0]} Run `airrhouse refresh`.")
     figures = {each.name: each for each in section.figures}
     if name is not None and name not in figures:
         raise UsageError(f'{analysis.name} has no figure "{name}". It has: {", ".join(figures)}.')

@@ -46,6 +46,14 @@ class StoredAnalysis:
         """Run a query in which ``$name`` is the analysis's name."""
         return self.db.execute(sql, {"name": self.name, **parameters}).df()
 
+    @cached_property
+    def removed_count(self) -> int:
+        """How many of its samples, or pools, have been removed from the warehouse, and so from its results."""
+        query = """
+            select count(*) from analysis_samples
+            where analysis = ? and is_included and coalesce(pool_sample_id, sample_id) = sample_id"""
+        return self.sample_count - int(value(self.db, query, [self.name]))
+
     def notes_with(self, phrase: str) -> list[str]:
         return [note for note in self.notes if phrase in note]
 

@@ -3,10 +3,27 @@
   const { figures, datasets } = JSON.parse(document.getElementById("drawings").textContent);
   const shown = new Map();
 
+  // A chart looks up each sample's shade in a data set, and encodes it. See colouring.py.
+  function recolour(part, colouring) {
+    if (part === null || typeof part !== "object") return;
+    Object.values(part).forEach((each) => recolour(each, colouring));
+    if (part.fields?.includes?.("shade")) part.data = { name: colouring.dataset, format: { type: "json" } };
+    if (part.field === "shade_text") part.title = colouring.tooltip;
+    if (part.encoding?.color?.field === "shade") {
+      const others = Object.entries(part.encoding).filter(([, channel]) => channel.field !== "shade");
+      const channels = colouring.channels[part.mark.type] ?? colouring.channels.other;
+      part.encoding = { ...Object.fromEntries(others), ...channels };
+    }
+  }
+
   async function draw(figure) {
-    const choice = figure.querySelector("select")?.selectedIndex ?? 0;
-    const chosen = figures[figure.dataset.number][choice];
-    const spec = { ...chosen.spec, datasets: Object.fromEntries(chosen.datasets.map((name) => [name, datasets[name]])) };
+    const { spec, datasets: names, colourings } = structuredClone(figures[figure.dataset.number]);
+    const colouring = colourings[figure.querySelector("select")?.selectedIndex ?? 0];
+    if (colouring) {
+      recolour(spec, colouring);
+      names.push(colouring.dataset);
+    }
+    spec.datasets = Object.fromEntries(names.map((name) => [name, datasets[name]]));
     const holder = figure.querySelector(".chart");
     figure.dataset.state = "drawing";
     try {

@@ -12,6 +12,10 @@ _LEFT_OUT_COLUMNS = {"study_id": "Study", "sample_id": "Sample", "reason": "Beca
 
 
 def section_of(analysis: StoredAnalysis) -> Section:
+    if analysis.removed_count:
+        # Figures and sentences would mix what is left with totals that were taken over every sample.
+        lost = f"It has lost {analysis.removed_count:,} of its {analysis.sample_count:,} samples, so it is not shown."
+        return Section([lost], "", [])
     section: Section = importlib.import_module(f"{__name__}.{analysis.kind}").describe(analysis)
     section.cautions += [note for note in analysis.notes if note.startswith(_WARNING)]
     left_out = analysis.table("analysis_samples").query("not is_included")

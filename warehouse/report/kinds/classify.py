@@ -29,8 +29,8 @@ def describe(analysis: StoredAnalysis) -> Section:
     result = results.to_dict("records")[0]
     features, accuracy = features_in_words(result["feature_set"]), result["balanced_accuracy"]
     findings = [
-        f"From {features}, {_MODELS[result['model']]} tells {result['label']} {result['case_label']} from "
-        f"{result['control_label']} with a balanced accuracy of {percent(accuracy)} in held-out subjects (sensitivity "
+        f"From {features}, {_MODELS[result['model']]} predicts {result['label']} ({result['case_label']} against "
+        f"{result['control_label']}) with a balanced accuracy of {percent(accuracy)} in held-out subjects (sensitivity "
         f"{percent(result['sensitivity'])}, specificity {percent(result['specificity'])})."
     ]
     figures: list[AnyFigure] = []

@@ -31,7 +31,8 @@ def describe(analysis: StoredAnalysis) -> Section:
         f"Among {counted(len(samples), 'sample')}{depth}, the {first} "
         f"{percent(sum(ratios[:2]))} of the variance in {'corrected ' * bool(corrected)}{features}.",
         f"PC1 is driven most by {listed(loadings.strongest(weights, 1, 3)['feature'])}.",
-        *_study_share(samples),
+        # Correction for study_id would make this nothing by construction.
+        *_study_share(samples) * ("study_id" not in corrected),
     ]
     reading = sentences(
         f"Each point is a sample, and near points have similar {features}.",

@@ -56,7 +56,7 @@ def describe(analysis: StoredAnalysis) -> Section:
     label = " or ".join(options["label"])
     if options["case"]:
         contrast = f"{' or '.join(map(str, options['case']))} against {' or '.join(map(str, options['control']))}"
-        opening, right = f"Comparing {label} {contrast}", "higher in cases"
+        opening, right = f"Comparing {label} ({contrast})", "higher in cases"
     else:
         contrast = f"with {label}"
         opening, right = f"Relating features to {label}", f"a rise with {label}"

@@ -10,7 +10,7 @@ _COLUMNS = {"study_id": "Study", "sample_id": "Sample", "is_new": "New", "predic
 
 def describe(analysis: StoredAnalysis) -> Section:
     rows, classifier = analysis.table("predictions"), analysis.record["based_on"]
-    calls = listed(f"{name} for {count:,}" for name, count in rows["predicted"].value_counts().items())
+    calls = listed(f"“{name}” for {count:,}" for name, count in rows["predicted"].value_counts().items())
     findings = [f"Of {counted(len(rows), 'sample')}, the classifier {classifier} predicts {calls}."]
     seen = int((~rows["is_new"]).sum())
     cautions = [f"The classifier was trained on the subjects of {counted(seen, 'sample')}, whose scores are no test."]

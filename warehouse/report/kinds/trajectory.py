@@ -111,5 +111,5 @@ def _distances(samples: pd.DataFrame, time: str, colouring: Colouring) -> Chart:
     lines = chart_of(means).mark_line(color=GREY, strokeWidth=1).encode(x, y, detail="subject:N")
     tips = [tip("subject", "Subject"), tip("sample_id", "Sample"), tip("time", time), colouring.tooltip]
     points = colouring.attach(chart_of(rows).mark_point(filled=True, size=point_size(len(rows)), opacity=0.85))
-    layers = [lines, points.encode(x, y, tooltip=tips, **colouring.channels("shape"))]
+    layers = [lines, points.encode(x, y, tooltip=tips, **colouring.channels("point"))]
     return alt.LayerChart(layer=layers, width=WIDTH, height=280)
