@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import signal
 import sys
 from importlib.machinery import ModuleSpec
@@ -17,6 +18,9 @@ class _WithoutPandas:
 
 
 def prepare_process(arguments: list[str]) -> None:
+    # Ids and cells can hold any character, and cron's or a cluster's locale may not.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Stop quietly when the reader of a pipe does, as `head` will. A worker's closed socket must not do the same.
     if not any(each.startswith("--scheduler") for each in arguments):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import COMMAND, query, row, write_table
+from support import COMMAND, query, row, run_process, write_table
 
 PAGE = (Path(__file__).parents[1] / "docs" / "operations.md").read_text()
 
@@ -46,3 +46,9 @@ def test_the_service_loads_settled_files_and_stops_cleanly(warehouse, tmp_path):
         assert b"\x1b" not in service.communicate()[0]
     assert service.returncode == 0
     assert query(warehouse, "select sample_id from samples") == [("old",)]
+
+
+def test_output_is_utf8_under_any_locale(warehouse):
+    ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = run_process("sql", "select chr(233) as id", "--db", warehouse.path, env=ascii_only, encoding="utf-8")
+    assert done.stdout.split()[-1] == "\xe9"
