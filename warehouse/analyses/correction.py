@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from airrhouse.errors import AirrhouseError, UsageError
+from airrhouse.warehouse.analyses.factors import is_quantity
 from airrhouse.warehouse.analyses.features import Features
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions
@@ -15,8 +16,6 @@ from airrhouse.warehouse.stats.correction import batch_shifts, overlap
 from airrhouse.warehouse.stats.permanova import Matrix, basis_of, is_trend, variance_explained
 
 Terms = dict[str, NDArray[Any]]
-# A protected column of numbers with more values than this is a trend. With fewer, they may be codes for groups.
-_MOST_CODES = 5
 # Shares of a protected contrast that the batches explain. At 0.95 its error is 4.5 times that of a balanced design.
 _NEARLY_CONFOUNDED, _CONFOUNDED = 0.8, 0.95
 _MOST_SHOWN = 12
@@ -78,7 +77,7 @@ def _terms(selection: Selection, names: Sequence[str], trends: bool = False) -> 
             raise AirrhouseError(
                 f"Every sample has the same {values.name}, so it has no effect to remove or to keep. Leave it out."
             )
-        if trends and values.dtype.kind in "iufM" and values.nunique() > _MOST_CODES:
+        if trends and is_quantity(values):
             terms[str(values.name)] = pd.to_numeric(values).to_numpy(np.float64)
         else:
             terms[str(values.name)] = pd.factorize(values, sort=True)[0]
