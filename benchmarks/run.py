@@ -10,7 +10,9 @@ from pathlib import Path
 
 from against_peer import against_peer
 from calibration import calibration, calibration_from_files
+from classification import classify_null, classify_planted
 from comparisons import comparisons
+from diversity import greiff2015, intervals, profile
 from everyday import nothing_new, startup
 from growth import growth
 from inputs import compressed, formats
@@ -32,6 +34,7 @@ def main() -> None:
     parts = {"peer": partial(against_peer, script=options.baseline)}
     parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth)}
     parts |= {part.__name__: part for part in (comparisons, calibration, calibration_from_files)}
+    parts |= {part.__name__: part for part in (profile, intervals, greiff2015, classify_planted, classify_null)}
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"{min(unknown)} is not one of {', '.join(parts)}")
     if "peer" in (options.parts or parts) and not options.baseline.is_file():

@@ -8,7 +8,7 @@ from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.selection import IDS, Selection
 from airrhouse.warehouse.options.profiles import MOST_SAMPLES_CROSSED, ProfileOptions
 from airrhouse.warehouse.stats.crossings import crossings, cumulative_frequencies, fine_orders
-from airrhouse.warehouse.stats.jackknife import interval_factors
+from airrhouse.warehouse.stats.jackknife import HIGHEST_ORDER, interval_factors
 from airrhouse.warehouse.stats.rarefaction import Floats, chao1, coverage, expected_spectrum
 from airrhouse.warehouse.stats.zipf import fit_rank_frequency
 
@@ -36,7 +36,8 @@ def _intervals(selection: Selection, profiles: Profiles) -> dict[str, Floats]:
     missing = int(np.isnan(factors).sum())
     selection.notes.append(
         "Intervals are for the profile expected at this depth, and allow only for the sampling of clones."
-        + f" {missing:,} of {factors.size:,} values have none: too few draws decide them." * (missing > 0)
+        + f" {missing:,} of {factors.size:,} values have none: too few clones decide them, as always above alpha "
+        f"{HIGHEST_ORDER}." * (missing > 0)
     )
     return {
         "diversity_low": np.maximum(profiles.diversity / factors, 1),

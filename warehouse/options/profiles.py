@@ -94,7 +94,7 @@ class ProfileOptions(DiversityOptions):
     kind = "profile"
     example = "airrhouse profile first --alphas 0,1,2,inf --intervals"
 
-    intervals: bool = option(False, "Add 95% intervals for the error that comes from sampling clones.")
+    intervals: bool = option(False, "Add 95% intervals, up to alpha 3, for the error that comes from sampling clones.")
     crossings: bool | None = option(
         None, f"Store the pairs of profiles that cross. By default, for up to {MOST_SAMPLES_CROSSED} samples."
     )

@@ -1,16 +1,18 @@
 """Intervals for Hill numbers at a fixed depth, by the jackknife over draws (Efron and Stein 1981).
 
 A rarefied sum of ``p ** alpha`` is a U-statistic of the draws, and leaving out one draw changes only one clone's term.
-So the jackknife needs one value for each clone size, and no random numbers. It errs on the wide side.
+So the jackknife needs one value for each clone size, and no random numbers.
 """
 
 import numpy as np
 
-from airrhouse.warehouse.stats.rarefaction import Floats, Spectrum, Thinning, highest_order
+from airrhouse.warehouse.stats.rarefaction import Floats, Spectrum, Thinning
 
 _Z_95 = 1.959964
 # Below this many effective draws behind the variance, intervals covered too rarely (benchmarks/diversity.py).
 FEWEST_EFFECTIVE_DRAWS = 30
+# Above this order a few clones decide the value, and some designs were covered under 85% of the time at any threshold.
+HIGHEST_ORDER = 3
 
 
 def interval_factors(spectrum: Spectrum, depth: int, alphas: Floats) -> Floats:
@@ -22,10 +24,10 @@ def interval_factors(spectrum: Spectrum, depth: int, alphas: Floats) -> Floats:
     if len(spectrum.sizes) < 2:
         return factors
     sizes, draws = np.union1d(spectrum.sizes, spectrum.sizes - 1), min(depth, total - 1)
-    thinning = Thinning(sizes, total - 1, draws, highest_order(alphas))
+    thinning = Thinning(sizes, total - 1, draws, HIGHEST_ORDER)
     whole, copies = np.searchsorted(sizes, spectrum.sizes), thinning.copies
     draws_of_size = spectrum.sizes * spectrum.clone_counts
-    for at in np.flatnonzero(np.isfinite(alphas)):
+    for at in np.flatnonzero(alphas <= HIGHEST_ORDER):
         alpha = alphas[at]
         if alpha == 1:
             terms = copies / draws * np.log(np.maximum(copies, 1))
