@@ -101,3 +101,22 @@ def test_every_command_is_a_method():
 def test_the_manuals_data_dictionary_is_the_databases(warehouse):
     is_current = run("tables", "--markdown").stdout == PAGES["docs/data-dictionary.md"]
     assert is_current, "Run `make dictionary`."
+
+
+def test_every_command_is_in_the_manual():
+    manual = "\n".join(text for page, text in PAGES.items() if page != "docs/data-dictionary.md")
+    assert [name for name in COMMANDS if not re.search(rf"(airrhouse |`){name}(?![\w-])", manual)] == []
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page, text in PAGES.items():
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", _BLOCK.sub("", text)):
+            target = (ROOT / page).parent / name if name else ROOT / page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page}: {name}#{anchor}")
+    assert broken == []
