@@ -52,7 +52,9 @@ measures as (
     select
         repertoires.study_id, repertoires.sample_id, repertoires.locus, repertoires.count_unit,
         tallies.row_count, repertoires.clone_count, repertoires.abundance,
-        if(repertoires.count_unit = 'clones', null, 1 - tallies.unproductive_rows / tallies.row_count) as productive_share,
+        case when repertoires.count_unit is distinct from 'clones' then
+            1 - tallies.unproductive_rows / tallies.row_count
+        end as productive_share,
         tallies.counted_rows / tallies.row_count as counted_share,
         coalesce(unknown_genes.clone_count, 0) / nullif(repertoires.clone_count, 0) as unknown_gene_share,
         tallies.ambiguous_rows / nullif(tallies.counted_rows, 0) as ambiguous_share,

@@ -81,7 +81,9 @@ def test_a_failing_example_is_noticed(code):
 
 
 def test_no_example_escapes_under_another_name():
-    languages = {language for text in PAGES.values() for _, language, _ in _BLOCK.findall(text)}
+    blocks = [block for text in PAGES.values() for block in _BLOCK.findall(text)]
+    # A script with its own first line is a file to save, such as a batch job, and not an example.
+    languages = {language for _, language, code in blocks if not code.startswith("#!")}
     assert not languages & {"bash", "shell", "py", "duckdb"}
 
 

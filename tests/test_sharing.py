@@ -23,7 +23,7 @@ CODONS = {"C": ["TGT"], "A": ["GCT", "GCC"], "S": ["TCT"], "G": ["GGT"], "F": ["
 
 
 def random_rows():
-    """Forty samples in two studies, from so few letters that clones are private, rare and public."""
+    """Forty samples and a twin, from so few letters that clones are private, rare and public."""
     rng, rows = random.Random(0), []
     for number in range(40):
         for _ in range(rng.randint(1, 60)):
@@ -33,7 +33,8 @@ def random_rows():
             more = {"study": "ab"[number % 2], "sample_id": f"s{number // 2:02}", "productive": rng.choice("TTTTF")}
             rows.append(row(text, rng.choice([1, 1, 2, 50]), *genes, junction=junction) | more)
         rows.append(rows[-1] | {"productive": "T"})
-    return rows
+    twin = [each | {"sample_id": "s20"} for each in rows if (each["study"], each["sample_id"]) == ("b", "s00")]
+    return rows + twin
 
 
 ROWS = random_rows()
@@ -96,14 +97,9 @@ def test_overlap_agrees_with_brute_force(lab, monkeypatch, options, fields, in_p
     names = sorted(name for name in samples if name[0] == "b" or "where" not in options)
     found = query(lab, stored)
     assert [each[:2] for each in found] == list(itertools.combinations(names, 2))
+    assert {0, 1} < {each[3] for each in found}
     for first, second, *numbers in found:
         assert numbers == approx(measures(samples[first], samples[second]), abs=1e-12)
-
-
-def test_overlap_of_identical_and_of_disjoint_samples(warehouse):
-    rows = [row(text, 3, sample_id=name) for name, text in zip("abc", ["CASF", "CASF", "CAWF"], strict=True)]
-    warehouse.ingest(pd.DataFrame(rows), study="one")
-    assert warehouse.overlap("all")[["jaccard", "morisita_horn", "f"]].values.tolist() == [[1] * 3, [0] * 3, [0] * 3]
 
 
 def hamming(a, b):

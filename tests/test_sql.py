@@ -135,16 +135,14 @@ def test_parameters_stay_values_and_take_the_type_that_is_needed(lab, tmp_path):
     assert lab.sql("select sample_id from samples where age in $ages", {"ages": [8, 9]}).values.tolist() == [["007"]]
 
 
-def test_a_saved_query_follows_the_data_and_replaces_only_its_own_kind(lab):
+def test_a_saved_query_replaces_only_its_own_kind(lab):
     assert run("sql", "select 1 as n", "--save", "mine").exit_code == 0
     lab.save("mine", "select count(*) as n from samples;")
-    lab.ingest(pd.DataFrame([row()]), study="flu", sample="new")
-    assert query(lab, "from mine") == [(3,)]
     for name, text in (("Clones", "select 1"), ("hill", "select 1"), ("mine", "from mine"), ("bad", "drop view mine")):
         with pytest.raises(AirrhouseError):
             lab.save(name, text)
     assert run("sql", "--forget", "clones").exit_code == 1
-    assert query(lab, "select n, (select count(*) from clones) from mine") == [(3, 4)]
+    assert query(lab, "select n, (select count(*) from clones) from mine") == [(2, 3)]
     assert run("sql", "--forget", "mine").exit_code == 0
     assert "mine" not in set(lab.tables()["name"])
 
@@ -233,20 +231,20 @@ def test_pandas_reads_through_sqlalchemy(lab):
     assert pd.read_sql(total, engine).squeeze() == 3
     with engine.connect() as connection, pytest.raises(sa.exc.DBAPIError, match="read-only"):
         connection.execute(sa.text("delete from plain_rows"))
-    lab.ingest(pd.DataFrame([row()]), study="flu", sample="new")
-    assert pd.read_sql(total, engine).squeeze() == 4
 
 
-def test_a_connection_keeps_its_snapshot_and_blocks_no_writer(lab):
+def test_an_open_connection_blocks_no_writer_and_all_else_sees_the_new_data(lab):
+    engine, count = lab.engine(), "select count(*) from samples"
+    lab.save("mine", count)
+    assert pd.read_sql(count, engine).squeeze() == 2
     with lab.connect() as db:
-        lab.ingest(pd.DataFrame([row()]), study="flu", sample="new")
-        assert db.cursor().execute("select count(*) from samples").fetchall() == [(2,)]
-        assert len(lab.sql("from samples")) == 3
+        lab.ingest(pd.DataFrame([row()]), study="<script>", sample="new")
+        assert db.cursor().execute(count).fetchall() == [(2,)]
         with pytest.raises(duckdb.Error, match="read-only"):
             db.execute("drop view clones")
-
-
-def test_a_notebook_shows_names_as_text(lab):
-    lab.ingest(pd.DataFrame([row()]), study="<script>", sample="new")
+    assert lab.sql("from mine").squeeze() == pd.read_sql(count, engine).squeeze() == 3
     assert "<td>&lt;script&gt;</td>" in lab._repr_html_()
+
+
+def test_a_notebook_shows_that_there_is_no_warehouse():
     assert "There is no warehouse" in Warehouse("absent.duckdb")._repr_html_()

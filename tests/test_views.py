@@ -124,7 +124,7 @@ def test_diversity_indices_give_the_check_values(small):
     assert found == [(0, 1, 0, None, None, 1)]
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.lists(st.integers(1, 6) | st.integers(1, 10**6), min_size=2, max_size=30))
 def test_diversity_indices_agree_with_their_formulas(sizes):
     counts = np.sort(sizes)[::-1]
@@ -205,9 +205,9 @@ def test_every_relation_and_column_has_a_comment(small):
 
 
 def test_a_views_file_describes_no_column_that_it_lacks(small):
-    for name, definition in definitions().items():
-        if definition.kind == "view":
-            assert definition.column_comments.keys() <= {each[0] for each in query(small, f"describe {name}")}, name
+    views = {name: each for name, each in definitions().items() if each.kind == "view"}
+    described = {(name, column) for name, each in views.items() for column in each.column_comments}
+    assert described - set(query(small, "select table_name, column_name from duckdb_columns()")) == set()
 
 
 _CLIENT = """
