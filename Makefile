@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --quiet
 # Tests query a warehouse with the oldest DuckDB that should read one, and nothing else installed.
 OLD_CLIENT := $(VENV)/duckdb-1.4
 
-.PHONY: demo test lint install benchmark revision dictionary
+.PHONY: demo test lint install benchmark revision dictionary figures
 
 demo: install
 	$(BIN)/airrhouse demo
@@ -31,6 +31,13 @@ dictionary: install
 	@folder=$$(mktemp -d) && export AIRRHOUSE_DB=$$folder/empty.duckdb && mkdir $$folder/nothing \
 		&& $(BIN)/airrhouse ingest --quiet $$folder/nothing \
 		&& $(BIN)/airrhouse tables --markdown > docs/data-dictionary.md && rm -r $$folder
+
+# Draws the README's figures from a new demo.
+figures: install
+	@folder=$$(mktemp -d) && export AIRRHOUSE_DB=$$folder/demo.duckdb && mkdir -p docs/figures \
+		&& $(BIN)/airrhouse demo --db $$AIRRHOUSE_DB > /dev/null \
+		&& $(BIN)/airrhouse plot corrected --figure correction --output docs/figures/fingerprint.svg \
+		&& $(BIN)/airrhouse plot disease --output docs/figures/forest.svg && rm -r $$folder
 
 $(OLD_CLIENT): | $(VENV)/.dependencies
 	$(PIP) install --no-warn-conflicts --target $@ "duckdb==1.4.5"

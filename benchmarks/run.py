@@ -17,6 +17,7 @@ from everyday import nothing_new, startup
 from growth import growth
 from inputs import compressed, formats
 from measure import Bench
+from report_size import report_size
 
 import airrhouse.cli
 
@@ -32,7 +33,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     parts = {"peer": partial(against_peer, script=options.baseline)}
-    parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth)}
+    parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth, report_size)}
     parts |= {part.__name__: part for part in (comparisons, calibration, calibration_from_files)}
     parts |= {part.__name__: part for part in (profile, intervals, greiff2015, classify_planted, classify_null)}
     if unknown := set(options.parts) - parts.keys():
