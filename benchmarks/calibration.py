@@ -49,10 +49,11 @@ def _measured(samples: Sequence[Sample], draws: int) -> dict[str, np.ndarray]:
     for sample in samples:
         (repertoire,) = sample.repertoires
         sizes = repertoire.draw(generator)[1]
-        spectra.append(Spectrum(*np.unique(sizes, return_counts=True)))
+        spectra.append(Spectrum.of(sizes))
         weights = np.outer(repertoire.subject.v_weights, repertoire.subject.j_weights).ravel()
         pairs.append(generator.multinomial(len(sizes), weights / weights.sum()))
     reads, clones = min(each.depth for each in spectra), min(each.sum() for each in pairs)
+    spectra = [each.drawn(reads, generator) for each in spectra] if draws == 1 else spectra
     shares = np.array([draw_without_replacement(each, clones, draws, generator) for each in pairs]) / clones
     v_shares = shares.reshape(len(samples), draws, len(V_GENES), len(J_GENES)).sum(axis=3)
     return {

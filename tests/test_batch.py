@@ -53,6 +53,19 @@ def test_depth_and_repeats_do_not_pose_as_a_batch_effect():
     assert 0.25 < p_values.mean() < 0.75
 
 
+def test_a_deeper_batch_does_not_look_less_variable(warehouse, tmp_path):
+    generator, rows = np.random.default_rng(0), []
+    for at, depth in enumerate([100, 5000] * 20):
+        sizes = generator.multinomial(depth, np.full(40, 1 / 40))
+        rows += [row(f"CAS{'G' * length}F", size, sample_id=f"S{at}") for length, size in enumerate(sizes) if size]
+    write_table(tmp_path / "s" / "rows.tsv", rows)
+    write_table(tmp_path / "s" / "samples.tsv", [{"sample_id": f"S{at}", "kit": "ab"[at % 2]} for at in range(40)])
+    warehouse.ingest(tmp_path / "s")
+    found = warehouse.batch("b", by="kit", permutations=199).set_index("feature_set").loc["diversity"]
+    assert found["depth"] == 100
+    assert min(found["p_value"], found["spread_p_value"]) > 0.05
+
+
 def test_repeats_of_a_subject_are_not_evidence():
     generator, subjects, p_values = np.random.default_rng(0), np.repeat(range(12), 4), []
     for seed in range(60):

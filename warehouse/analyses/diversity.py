@@ -17,11 +17,16 @@ Spectra = dict[int, Spectrum]
 
 
 def diversity_at_common_depth(
-    selection: Selection, alphas: ArrayLike = ALPHAS, stated: int | None = None, groups: Groups = None
+    selection: Selection,
+    alphas: ArrayLike = ALPHAS,
+    stated: int | None = None,
+    groups: Groups = None,
+    is_drawn: bool = False,
 ) -> tuple[Floats, int]:
     """Return samples x alphas for the samples that reach the common depth, and that depth. See ``common_depth``.
 
     V x J count tables are left out, and mixed count units are refused. No row is read.
+    Exact rarefaction is steadier the deeper the sample. With ``is_drawn``, one random subsample makes all as noisy.
     """
     has_rows = selection.samples["abundance"].notna().to_numpy()
     selection.require_rows("diversity")
@@ -30,7 +35,10 @@ def diversity_at_common_depth(
     depths = [each.depth for each in included(selection, spectra)]
     labels = None if groups is None else groups[has_rows]
     depth = common_depth(selection, depths, one_count_unit(selection), stated, groups=labels)
-    return rarefy(included(selection, spectra), depth, alphas), depth
+    kept = included(selection, spectra)
+    if is_drawn:
+        kept = [each.drawn(depth, generator) for each, generator in zip(kept, selection.generators(), strict=True)]
+    return rarefy(kept, depth, alphas), depth
 
 
 def read_spectra(selection: Selection, relation: str) -> Spectra:

@@ -45,7 +45,7 @@ def measure(
     try:
         if feature_set == "diversity":
             alphas = sorted(set(options.alpha))
-            hill, depth = diversity_at_common_depth(part, alphas, options.diversity_depth, labels)
+            hill, depth = diversity_at_common_depth(part, alphas, options.diversity_depth, labels, is_drawn=draws == 1)
             return Measurement(feature_set, part, [f"alpha {alpha:g}" for alpha in alphas], np.log(hill), hill, depth)
         usage, depth = usage_at_common_depth(part, feature_set, options.genes, options.depth, labels)
     except AirrhouseError:

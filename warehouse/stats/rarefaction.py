@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from airrhouse.warehouse.stats.draws import draw_without_replacement
 from airrhouse.warehouse.stats.hill import hill_numbers
 
 Floats = NDArray[np.float64]
@@ -38,6 +39,10 @@ class Spectrum:
 
     def clones_of_size(self, size: int) -> int:
         return int(self.clone_counts[self.sizes == size].sum())
+
+    def drawn(self, depth: int, generator: np.random.Generator) -> Self:
+        """Return the spectrum of one random subsample."""
+        return self.of(draw_without_replacement(np.repeat(self.sizes, self.clone_counts), depth, 1, generator)[0])
 
 
 class Thinning:
