@@ -142,7 +142,8 @@ def tables(
 
 def _show_entries(entries: Iterable[tuple[str, str, str | None]]) -> None:
     rows = list(entries)
-    names, kinds = (max((len(row[at]) for row in rows), default=0) for at in (0, 1))
+    names = max((len(name) for name, _, _ in rows), default=0)
+    kinds = max((len(kind) for _, kind, _ in rows), default=0)
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for name, kind, description in rows:
         label = f"{name:{names}}  {kind:{kinds}}  "

@@ -109,7 +109,7 @@ def export_samples(
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     files = [each | {"path": str(output / each["path"])} for each in folder.files]
-    rows = sum(each["rows"] for each in files)
+    rows = sum(each["rows"] for each in folder.files)
     return files, [f"Wrote {output}. Samples: {len(samples):,}. Rows: {rows:,}.", *folder.notes]
 
 

@@ -34,7 +34,7 @@ class Answer:
         if not isinstance(output, Path):
             if format in ("parquet", "xlsx"):
                 raise UsageError(f"A {format} result needs a file. Name one with --output.")
-            return write_text(self.db, self.relation, format, output).rows  # type: ignore[arg-type]
+            return write_text(self.db, self.relation, format, output).rows
         check_output(self.store, self.db, output)
         with replacing(output) as draft:
             if format == "parquet":
