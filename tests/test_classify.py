@@ -72,7 +72,8 @@ def test_random_labels_of_resampled_subjects_stay_at_chance(tmp_path):
     results = null_results(tmp_path, 12, (0.5, 0.5), 0, permutations=19, folds=3, alphas=("0,1,2,5",))
     # One accuracy has a deviation near 0.11, so the mean of twelve is allowed three standard errors.
     assert results["balanced_accuracy"].mean() == pytest.approx(0.5, abs=0.1)
-    assert results["shuffled_accuracy"].mean() == pytest.approx(0.5, abs=0.04)
+    # A fold rich in cases leaves a training set poor in them, so cross-validation falls a little short of a half.
+    assert 0.42 < results["shuffled_accuracy"].mean() < 0.53
     assert (results["p_value"] <= 0.05).sum() <= 2
     assert results["p_value"].mean() > 0.4
 
