@@ -38,17 +38,16 @@ def null_results(
 
 
 def classify_null(bench: Bench) -> Iterator[Figure]:
-    for shares in ((0.5, 0.5), (0.7, 0.3)):
+    for shares, folds, cohorts in (((0.5, 0.5), 5, 4), ((0.7, 0.3), 5, 4), ((0.5, 0.5), 2 * _SUBJECTS, 1)):
         results = []
-        for cohort in range(10):
+        for seed in range(bench.seed, bench.seed + cohorts):
             with tempfile.TemporaryDirectory() as folder:
-                results.append(null_results(Path(folder), 20, shares, bench.seed + cohort, permutations=39))
+                results.append(null_results(Path(folder), 50, shares, seed, permutations=19, folds=folds))
         found = pd.concat(results)
-        work = f"`classify`, {len(found)} random labels, cases {shares[0]:.0%} and {shares[1]:.0%} of two studies"
-        measured = (
-            f"mean balanced accuracy {found['balanced_accuracy'].mean():.1%}; mean p {found['p_value'].mean():.2f}"
-        )
-        yield Figure(work, measured, 100 * (found["p_value"] <= 0.05).mean(), "% with p <= 0.05", at_most=7.5)
+        accuracy, p_value = found["balanced_accuracy"].mean(), found["p_value"]
+        work = f"`classify`, {len(found)} random labels, {folds} folds, cases {shares[0]:.0%} and {shares[1]:.0%}"
+        measured = f"mean balanced accuracy {accuracy:.1%}; mean p {p_value.mean():.2f}"
+        yield Figure(work, measured, 100 * (p_value <= 0.05).mean(), "% with p <= 0.05", at_most=7.5)
 
 
 def classify_planted(bench: Bench) -> Iterator[Figure]:
