@@ -1,6 +1,8 @@
 """What the report says, and the figures that `plot` saves."""
 
 import html
+import itertools
+import json
 import re
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -103,7 +105,7 @@ def test_stale_and_confounded_results_open_the_page(reported):
     assert "Read with care labs It is stale" in warnings
     assert "flow_cell is confounded with group" in warnings
     assert "The effect of group on V-J usage, diversity and CDR3 length is confounded" in findings
-    assert "The groups of group differ" not in findings
+    assert "Samples differ by group" not in findings
     assert ("stale" in result.stderr, "confounded" in result.stderr, result.exit_code) == (True, True, 0)
     assert "Stale" in reported.plot("labs").to_dict(validate=False)["title"]["subtitle"][0]
 
@@ -182,6 +184,19 @@ def test_nothing_overwrites_the_warehouse_or_a_source(warehouse, command):
         assert "Choose another name" in run(*command.format(name).split()).stderr
     assert "it is the warehouse" in run(*command.split()[:-1], warehouse.path).stderr
     assert (warehouse.path.read_bytes(), source.read_bytes()) == before
+
+
+def test_a_thousand_samples_stay_small_and_keep_their_one_shared_clone(warehouse):
+    names = ["".join(letters) for letters in itertools.product("ACDEFGHIKL", repeat=3)]
+    rows = [row(f"CASS{name}F", 2, sample_id=name) for name in names]
+    rows += [row("CASSF", sample_id=name) for name in ("AAC", "LLK")]
+    warehouse.ingest(pd.DataFrame(rows), study="s")
+    chart = warehouse.overlap("o").plot()
+    warehouse.report("report.html")
+    assert Path("report.html").stat().st_size < 3e6
+    cells = np.array([each["value"] for each in json.loads(chart.hconcat[1].data["values"])], float)
+    # Each of the two has two clones, and shares one.
+    assert (cells.shape, np.nanmax(cells)) == ((100, 100), 0.5)
 
 
 def test_an_empty_warehouse_has_a_report(warehouse):

@@ -1,7 +1,7 @@
 """Matrices as heatmaps, which stay small and readable however many samples they have."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import altair as alt
 import numpy as np
@@ -18,6 +18,7 @@ MOST_LABELS = 64
 _OVERLAP = 0.5
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
+Merge = Literal["mean", "max"]
 
 
 def side_for(count: int) -> int:
@@ -30,21 +31,22 @@ def blocks_of(count: int) -> Positions:
     return np.arange(count) * min(count, MOST_BLOCKS) // count
 
 
-def blocks_note(count: int) -> str:
+def blocks_note(count: int, how: Merge = "mean") -> str:
     if count > MOST_BLOCKS:
-        return f" With {count:,} samples, a cell is the mean over blocks of about {count / MOST_BLOCKS:.2g} neighbours."
+        which, size = "largest value" if how == "max" else how, count / MOST_BLOCKS
+        return f" With {count:,} samples, a cell is the {which} over blocks of about {size:.2g} neighbours."
     return " Point at a cell for its sample." if count > MOST_LABELS else ""
 
 
-def averaged_rows(matrix: pd.DataFrame) -> pd.DataFrame:
+def merged_rows(matrix: pd.DataFrame, how: Merge = "mean") -> pd.DataFrame:
     """Merge neighbouring rows until at most MOST_BLOCKS are left."""
     blocks = blocks_of(len(matrix))
-    means = matrix.groupby(blocks).mean()
+    merged = matrix.groupby(blocks).agg(how)
     members = pd.Series(matrix.index).groupby(blocks)
-    means.index = pd.Index(
+    merged.index = pd.Index(
         [f"{each.iloc[0]} and {len(each) - 1} more" if len(each) > 1 else each.iloc[0] for _, each in members]
     )
-    return means
+    return merged
 
 
 def heatmap(

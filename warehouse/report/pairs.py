@@ -47,11 +47,13 @@ class Pairs:
         self, name: str, title: str, legend: str, reading: str, colour: str | None = None, is_distance: bool = False
     ) -> ColouredFigure:
         reading += " Like samples are put side by side, by average linkage, and the band at the left colours the rows."
-        reading += heatmaps.blocks_note(len(self.names))
+        # A mean would hide the one pair that shares too much.
+        how: heatmaps.Merge = "mean" if is_distance else "max"
+        reading += heatmaps.blocks_note(len(self.names), how)
         colourings = self._analysis.colourings(self.samples, colour)
-        return ColouredFigure(name, title, reading, partial(self._draw, legend, is_distance), colourings)
+        return ColouredFigure(name, title, reading, partial(self._draw, legend, is_distance, how), colourings)
 
-    def _draw(self, legend: str, is_distance: bool, colouring: Colouring) -> Chart:
+    def _draw(self, legend: str, is_distance: bool, how: heatmaps.Merge, colouring: Colouring) -> Chart:
         values, side = self._values(), heatmaps.side_for(len(self.names))
         known = np.nan_to_num(values)
         distances = squareform(known if is_distance else known.max() - known, checks=False)
@@ -61,6 +63,6 @@ class Pairs:
         scale = partial(alt.Scale, scheme=SEQUENTIAL)
         # Most pairs share little and a few share much: a square root shows both.
         shading = scale(reverse=True) if is_distance else scale(type="sqrt", domain=[0, known.max() or 1])
-        blocks = heatmaps.averaged_rows(heatmaps.averaged_rows(matrix).T)
+        blocks = heatmaps.merged_rows(heatmaps.merged_rows(matrix, how).T, how)
         cells = heatmaps.heatmap(blocks, legend, (side, side), shading, ("Sample", "With"), y_axis={"orient": "right"})
         return heatmaps.side_by_side(heatmaps.colour_strip(order, self.names, colouring, side), cells)

@@ -32,9 +32,9 @@ def add_to(section: Section, db: Connection, samples: pd.DataFrame) -> None:
         section.cautions.append(f"{counted(len(own), 'sample')} of {listed(own['study_id'].unique(), 3)}: {warning}.")
     section.tables.append(Table.of("Samples that need a look", warned, _COLUMNS, "sample_quality"))
     reading = (
-        "Each point is a sample. One far from the rest of its row needs a look, and rows that differ were processed "
-        "differently. Clones with an unknown gene can be missing from gene usage. Few clones of size 1 point to PCR "
-        "copies or a filter, where rarefaction misleads."
+        "Each point is a sample. One far from the rest of its row needs a look, and rows that differ may have been "
+        "processed differently. Clones with an unknown gene can be missing from gene usage. Few clones of size 1 "
+        "point to PCR copies or a filter, where rarefaction misleads."
     )
     figure = ColouredFigure("quality", "Sample quality", reading, partial(_shares, rows), Colourings(rows, samples))
     section.figures += [figure] * bool(rows[list(_SHARES)].notna().any(axis=None))

@@ -101,7 +101,7 @@ def _findings(factor: str, effects: pd.DataFrame) -> list[str]:
         )
         sentence = {
             "batch_effect": f"There is a batch effect of {factor} on {shares}.",
-            "group_effect": f"The groups of {factor} differ in {shares}.",
+            "group_effect": f"Samples differ by {factor} in {shares}.",
             "none_detected": f"No effect of {factor} was detected on {shares}.",
             "confounded": f"The effect of {factor} on {features} is confounded, so none can be claimed.",
             "too_few_samples": f"There are too few samples to test {factor} on {features}.",

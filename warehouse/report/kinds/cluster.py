@@ -76,7 +76,7 @@ def _cells(profiles: Profiles, feature: str, order: heatmaps.Positions, height: 
     names = list(matrix.columns)
     ticks = names[:: -(-len(names) // 11)]
     return heatmaps.heatmap(
-        heatmaps.averaged_rows(matrix.iloc[order]),
+        heatmaps.merged_rows(matrix.iloc[order]),
         feature.capitalize(),
         (min(360, 60 * len(names)), height),
         alt.Scale(scheme=SEQUENTIAL, type="log"),

@@ -50,6 +50,7 @@ _STUDY_COLUMNS = {
 
 def describe(analysis: StoredAnalysis) -> Section:
     effects = analysis.table("meta_effects").sort_values(["q_value", "p_value"], kind="stable")
+    effects["name"] = effects["feature"].mask(effects["feature_set"] == "diversity", "Diversity, " + effects["feature"])
     effects["kind"] = np.where(effects["q_value"] < SIGNIFICANCE, _FOUND, _NOT_FOUND)
     studies, options = analysis.table("meta_studies"), analysis.options
     used, measure = int(studies["is_included"].sum()), _MEASURES[effects["measure"].iloc[0]]
@@ -74,14 +75,18 @@ def describe(analysis: StoredAnalysis) -> Section:
 
     axis = f"{measure}, {contrast}"
     shown = effects.dropna(subset=["estimate", "ci_low", "ci_high"])
+    # Hill orders move together, and would fill every panel with one result.
+    is_echo = (shown["feature_set"] == "diversity") & shown["feature_set"].duplicated()
+    strongest = pd.concat([shown[~is_echo], shown[is_echo]]).head(MOST_FORESTS)
     figures: list[AnyFigure] = [
         Figure(
             "forest",
             "The strongest effects, study by study",
-            f"The features with the smallest q-values. A square is one study's effect, sized by its weight, with its "
-            f"95% interval; the diamond pools them. Right of the dashed line is {right}. Trust an effect that the "
-            "studies agree on. These features were picked for being extreme, so their effects tend to be overstated.",
-            partial(_forests, shown.head(MOST_FORESTS), analysis.table("meta_study_effects"), measure),
+            "The features with the smallest q-values, where further Hill orders give way to other features. A square "
+            "is one study's effect, sized by its weight, with its 95% interval; the diamond pools them. Right of the "
+            f"dashed line is {right}. These features were picked for being extreme, so their effects tend to be "
+            "overstated.",
+            partial(_forests, strongest, analysis.table("meta_study_effects"), measure),
         ),
         Figure(
             "pooled",
@@ -129,13 +134,13 @@ def _forests(effects: pd.DataFrame, by_study: pd.DataFrame, measure: str) -> Cha
             rows = pd.concat([rows, pd.DataFrame([pooled])])
         facts = p_value(effect["q_value"], "q") + (f", I² = {percent(effect['i_squared'])}" if len(own) > 1 else "")
         chart = forest(rows, measure, {"study": DARK_GREY, "pooled": VERMILION}, 200, has_legend=False)
-        panels.append(chart.properties(title=alt.Title(effect["feature"], subtitle=facts)))
+        panels.append(chart.properties(title=alt.Title(effect["name"], subtitle=facts)))
     return alt.concat(*panels, columns=2, spacing=28)
 
 
 def _pooled(effects: pd.DataFrame, axis: str) -> Chart:
-    is_repeated = effects["feature"].duplicated(keep=False)
-    names = effects["feature"].mask(is_repeated, effects["feature"] + ", " + effects["feature_set"])
+    is_repeated = effects["name"].duplicated(keep=False)
+    names = effects["name"].mask(is_repeated, effects["name"] + ", " + effects["feature_set"])
     return forest(
         effects.assign(name=names, shape="diamond", size=110), axis, {_FOUND: VERMILION, _NOT_FOUND: BLUE}, 380
     )
