@@ -59,7 +59,7 @@ def test_the_cohort_counts_a_donor_once_and_opens_with_its_quality(warehouse):
     warehouse.report("report.html")
     text = opening("report.html")
     assert "5 samples from 4 subjects in 2 studies" in text
-    assert "Read with care Cohort 1 sample of t: under a tenth of its study's median clones." in text
+    assert "Read with care Cohort Under a tenth of its study's median clones (1 sample of t)." in text
     assert "It leaves out 1 selected sample." in text
     assert re.search(r"<td>S02</td><td>it has under a tenth of the median", Path("report.html").read_text())
 

@@ -24,7 +24,7 @@ SECOND_CHANNELS: dict[str, tuple[str, Callable[..., Any], Sequence[Any]]] = {
     "line": ("strokeDash", alt.StrokeDash, _DASHES),
 }
 # Each time that the palette comes round, the grey level to mix it with, and how much of that.
-_TINTS = ((0, 0), (255, 0.45), (0, 0.45), (170, 0.65))
+_TINTS = ((0, 0), (255, 0.35), (0, 0.45), (170, 0.65))
 MOST_LEVELS = len(PALETTE) * len(_SHAPES)
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -105,6 +106,13 @@ def _shown(table: Table) -> dict[str, Any]:
     }
 
 
+@cache
+def _vega() -> str:
+    bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE)
+    # In a script element, these would end it or start a comment.
+    return bundle.replace("</script", r"<\/script").replace("<!--", r"\x3c!--")
+
+
 def page_of(parts: Sequence[Part], title: str, progress: Callable[[int, int], None]) -> str:
     drawn, total = itertools.count(1), sum(len(part.section.figures) for part in parts)
     assets = files(__package__) / "assets"
@@ -121,8 +129,5 @@ def page_of(parts: Sequence[Part], title: str, progress: Callable[[int, int], No
         shown=_shown,
         style=(assets / "page.css").read_text("utf-8"),
         script=(assets / "page.js").read_text("utf-8"),
-        # In a script element, these would end it or start a comment.
-        vega=vl_convert.javascript_bundle(vl_version=VEGA_LITE)
-        .replace("</script", r"<\/script")
-        .replace("<!--", r"\x3c!--"),
+        vega=_vega(),
     )

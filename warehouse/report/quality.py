@@ -10,7 +10,7 @@ from airrhouse.warehouse.report.charts import Chart
 from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings
 from airrhouse.warehouse.report.content import ColouredFigure, Section, Table
 from airrhouse.warehouse.report.points import strips, study_rows
-from airrhouse.warehouse.report.words import counted, listed
+from airrhouse.warehouse.report.words import capitalised, counted, listed
 from airrhouse.warehouse.storage.statements import Connection
 
 _SHARES = {
@@ -29,7 +29,8 @@ def add_to(section: Section, db: Connection, samples: pd.DataFrame) -> None:
     if warned.empty:
         section.findings.append("No sample has a quality warning.")
     for warning, own in warned.explode("warnings").drop_duplicates([*IDS, "warnings"]).groupby("warnings"):
-        section.cautions.append(f"{counted(len(own), 'sample')} of {listed(own['study_id'].unique(), 3)}: {warning}.")
+        who = f"{counted(len(own), 'sample')} of {listed(own['study_id'].unique(), 3)}"
+        section.cautions.append(f"{capitalised(str(warning))} ({who}).")
     section.tables.append(Table.of("Samples that need a look", warned, _COLUMNS, "sample_quality"))
     reading = (
         "Each point is a sample. One far from the rest of its row needs a look, and rows that differ may have been "

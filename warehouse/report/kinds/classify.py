@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from airrhouse.warehouse.report.charts import GREY, VERMILION, WIDTH, Chart, bars, chart_of, reference_line, tip
+from airrhouse.warehouse.report.charts import BLACK, GREY, VERMILION, WIDTH, Chart, bars, chart_of, reference_line, tip
 from airrhouse.warehouse.report.content import AnyFigure, Figure, Section, Table
 from airrhouse.warehouse.report.methods import genes_sentence, profiles_sentences, sentences
 from airrhouse.warehouse.report.scores import scores_figure
@@ -102,7 +102,8 @@ def _null(shuffles: pd.DataFrame, result: dict[Any, Any]) -> Chart:
 
 def _baselines(accuracies: pd.DataFrame) -> Chart:
     chart = bars(accuracies.set_index("name")["balanced_accuracy"], "Balanced accuracy", ".0%")
-    return alt.layer(chart, reference_line(x=0.5))
+    chart.encoding.x["scale"] = alt.Scale(domain=[0, 1])
+    return alt.layer(chart, reference_line(x=0.5).mark_rule(color=BLACK, strokeDash=[4, 3], strokeWidth=1.5))
 
 
 def _methods(analysis: StoredAnalysis, result: dict[Any, Any]) -> str:

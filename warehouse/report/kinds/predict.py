@@ -15,7 +15,8 @@ def describe(analysis: StoredAnalysis) -> Section:
     seen = int((~rows["is_new"]).sum())
     cautions = [f"The classifier was trained on the subjects of {counted(seen, 'sample')}, whose scores are no test."]
     rows["subject"] = rows["is_new"].map({True: "new", False: "seen in training"})
-    cases = rows.loc[rows["score"] > 0, "predicted"]
+    base = analysis.base()
+    cases = base.table("classifications")["case_label"] if base else rows.loc[rows["score"] > 0, "predicted"]
     figure = scores_figure(analysis, rows, "subject", "Subject", cases.iloc[0] if len(cases) else "a case")
     methods = f"Samples were measured as in the classifier “{classifier}”, and scored by its model without refitting."
     table = Table.of("Predictions", rows.sort_values("is_new", ascending=False, kind="stable"), _COLUMNS, "predictions")
