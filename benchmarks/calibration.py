@@ -30,7 +30,7 @@ NO_GROUP_EFFECT = replace(_USUAL, batch_effect=0.4, depth_effect=2)
 NO_BATCH_EFFECT = _USUAL
 _GENE = "IGHV3-21"
 # This fold makes the gene's Hedges' g 0.8, as the mean over all simulated studies shows.
-PLANTED = replace(_USUAL, batch_effect=0.4, gene=(_GENE,), fold=1.215)
+PLANTED = replace(_USUAL, batch_effect=0.4, gene=(_GENE,), fold=1.21)
 
 
 def studies_of(options: SimulateOptions, seed: int) -> list[list[Sample]]:
