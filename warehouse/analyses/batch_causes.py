@@ -119,7 +119,7 @@ def level_facts(selection: Selection, levels: "pd.Series[Any]") -> pd.DataFrame:
         if len(kinds) > 1:
             listed = "; ".join(f"{kind} in {some_of(names, _MOST_NAMED)}" for kind, names in kinds.items())
             selection.notes.append(f"The {what} differs by {levels.name}: {listed}.")
-    return facts.assign(factor=levels.name)
+    return facts.assign(factor=str(levels.name))
 
 
 def crosstab(selection: Selection, levels: "pd.Series[Any]", groups: "pd.Series[Any]") -> pd.DataFrame:
@@ -137,7 +137,7 @@ def crosstab(selection: Selection, levels: "pd.Series[Any]", groups: "pd.Series[
         else:
             header = [f"subjects by {levels.name}", *map(str, table.columns)]
             selection.notes.append("\n".join(table_lines(header, map(list, table.itertuples()))))
-    return counts.reset_index().assign(factor=levels.name, group_column=groups.name)
+    return counts.reset_index().assign(factor=str(levels.name), group_column=str(groups.name))
 
 
 def _confounding(levels: Term, groups: Term) -> str | None:

@@ -86,6 +86,6 @@ def account_for(selection: Selection, rosters: Sequence[tuple[str, pd.DataFrame]
         alike[reason, tuple(names)].append(feature_set)
     for (reason, who), feature_sets in alike.items():
         selection.notes.append(f"Left out of {', '.join(feature_sets)}, because {reason}: {some_of(who)}.")
-    for reason, unused in everyone[~is_used].drop_duplicates(IDS).groupby("reason", sort=False):
+    for why, unused in everyone[~is_used].drop_duplicates(IDS).groupby("reason", sort=False):
         ids = pd.MultiIndex.from_frame(selection.samples[IDS])
-        selection.leave_out(ids.isin(pd.MultiIndex.from_frame(unused[IDS])), str(reason))
+        selection.leave_out(ids.isin(pd.MultiIndex.from_frame(unused[IDS])), str(why))

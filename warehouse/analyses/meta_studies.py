@@ -10,7 +10,8 @@ from airrhouse.warehouse.analyses.measurements import Measurement, measure
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.comparisons import MetaOptions
 from airrhouse.warehouse.stats.effect_sizes import Design, is_paired
-from airrhouse.warehouse.stats.permutations import codes_of, levels_within
+from airrhouse.warehouse.stats.permanova import Matrix
+from airrhouse.warehouse.stats.permutations import Codes, codes_of, levels_within
 
 # Each draw is transformed by itself, so averaging them lessens noise without bringing back an effect of depth.
 _DRAWS = 10
@@ -18,7 +19,7 @@ _DRAWS = 10
 
 @dataclass(frozen=True)
 class Model:
-    """What is known of every sample. Each member is indexed by repertoire_key."""
+    """What is known of every sample. Each member is indexed by repertoire_key, in the same order."""
 
     is_numeric: bool
     labels: "pd.Series[float]"
@@ -27,22 +28,28 @@ class Model:
     technical: pd.DataFrame
 
     def design(self, part: Selection, covariates: list[str] | None = None) -> Design:
-        keys = part.samples["repertoire_key"]
+        at = self._places(part)
         names = self.covariates.columns if covariates is None else covariates
-        fitted = [self.covariates.loc[keys, name].to_numpy() for name in names]
-        return Design.of(self.labels.loc[keys].to_numpy(), self.subjects.loc[keys].to_numpy(), self.is_numeric, fitted)
+        fitted = [self.covariates[name].to_numpy()[at] for name in names]
+        return Design.of(*self._labels_and_subjects(at), self.is_numeric, fitted)
+
+    def _places(self, part: Selection) -> Codes:
+        return np.asarray(self.labels.index.get_indexer(pd.Index(part.samples["repertoire_key"])))
+
+    def _labels_and_subjects(self, at: Codes) -> tuple[Matrix, Codes]:
+        return np.asarray(self.labels, np.float64)[at], codes_of(np.asarray(self.subjects)[at])
 
     def obstacle(self, part: Selection) -> str | None:
         """Return why these samples cannot give an effect, or None if they can."""
-        keys = part.samples["repertoire_key"]
-        labels, subjects = self.labels.loc[keys].to_numpy(), self.subjects.loc[keys].to_numpy()
+        at = self._places(part)
+        labels, subjects = self._labels_and_subjects(at)
         if not len(part):
             return "has no sample that can be used"
         if not np.ptp(labels):
             return (
                 "has one value of the label" if self.is_numeric else f"has only {'cases' if labels[0] else 'controls'}"
             )
-        for name, column in self.technical.loc[keys].items():
+        for name, column in self.technical.iloc[at].items():
             levels = codes_of(column.fillna(""))
             # A run of its own for every subject is noise, not a batch.
             if (levels_within(levels, labels) == 1).all() and (levels_within(levels, subjects) > 1).any():
@@ -60,8 +67,7 @@ class Model:
 
     def keep_pairs(self, part: Selection) -> None:
         """Where the comparison is made within subjects, leave out those who have only one label."""
-        keys = part.samples["repertoire_key"]
-        labels, subjects = self.labels.loc[keys].to_numpy(), codes_of(self.subjects.loc[keys])
+        labels, subjects = self._labels_and_subjects(self._places(part))
         if len(part) and is_paired(labels, subjects):
             is_single = (levels_within(subjects, labels) == 1)[subjects]
             part.leave_out(is_single, "its study is compared within subjects, and its subject has only one label")
