@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import altair as alt
 import numpy as np
@@ -24,7 +24,7 @@ PALETTE = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
     "#222222",
 )
 GREY, DARK_GREY = "#b5b9be", "#5b6168"
-SEQUENTIAL = "viridis"
+SEQUENTIAL: Final = "viridis"
 DIVERGING = [BLUE, "#f7f7f7", VERMILION]
 WIDTH, HEIGHT = 560, 360
 ROW_HEIGHT = 20
@@ -53,7 +53,7 @@ def chart_of(rows: pd.DataFrame) -> alt.Chart:
 def data_of(rows: pd.DataFrame) -> alt.InlineData:
     """Return rows as one JSON text, which Altair neither limits to 5,000 rows nor copies cell by cell."""
     records = [dict(zip(rows.columns, map(_plain, row), strict=True)) for row in rows.itertuples(index=False)]
-    return alt.InlineData(values=json.dumps(records, separators=(",", ":")), format=alt.DataFormat(type="json"))
+    return alt.InlineData(values=json.dumps(records, separators=(",", ":")), format=alt.JsonDataFormat(type="json"))
 
 
 def _plain(value: Any) -> Any:
@@ -107,7 +107,8 @@ def categories(field: str, colours: dict[str, str], title: str | None = None) ->
 def reference_line(**position: float) -> alt.Chart:
     """Return a dashed line at ``x=`` or ``y=``."""
     line = chart_of(pd.DataFrame([position])).mark_rule(color=DARK_GREY, strokeDash=[4, 3])
-    return line.encode(**{axis: f"{axis}:Q" for axis in position})  # type: ignore[arg-type]
+    chart: alt.Chart = line.encode(**{axis: f"{axis}:Q" for axis in position})
+    return chart
 
 
 def bars(values: "pd.Series[Any]", title: str, format: str = ".3~g") -> alt.Chart:
@@ -124,7 +125,7 @@ def bars(values: "pd.Series[Any]", title: str, format: str = ".3~g") -> alt.Char
 
 @contextmanager
 def unchecked() -> Iterator[None]:
-    """Skip Altair's check of each part against its schema, which is most of its time. Tests check whole charts."""
+    """Skip Altair's check of each part against its schema, which is most of its time. Tests draw every chart."""
     with debug_mode(False):
         yield
 

@@ -82,7 +82,7 @@ class Colouring:
     def channels(self, mark: str | None = None) -> dict[str, Any]:
         """Return the encodings. Once colours run out, a point's shape or a line's dashes also tell levels apart."""
         if self.is_continuous:
-            scale = alt.Scale(scheme=alt.SchemeParams(SEQUENTIAL, extent=[0, 0.92]), zero=False)  # type: ignore[arg-type]
+            scale = alt.Scale(scheme=alt.SchemeParams(SEQUENTIAL, extent=[0, 0.92]), zero=False)
             return {"color": alt.Color(field="shade", type="quantitative", title=self.title, scale=scale)}
         greys = sorted(set(self._rows["shade"]) - set(self._levels))
         domain, places = [*self._levels, *greys], range(len(self._levels))

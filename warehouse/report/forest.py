@@ -18,7 +18,8 @@ def forest(
     rows = rows[["name", "kind", "shape", "size", "estimate", "ci_low", "ci_high"]].assign(text=texts)
     scale = alt.Scale(nice=False, padding=8)
     base = chart_of(rows).encode(named_rows("name", names), tooltip=[tip("name", "Name"), tip("text", title)])
-    coloured = base.encode(categories("kind", colours).legend({"orient": "bottom"} if has_legend else None))
+    colour = categories("kind", colours)
+    coloured = base.encode(colour.legend(orient="bottom") if has_legend else colour.legend(None))
     layers = [
         reference_line(x=0),
         coloured.mark_rule(strokeWidth=1.5).encode(alt.X("ci_low:Q", title=title, scale=scale), x2="ci_high:Q"),

@@ -108,7 +108,7 @@ def _shown(table: Table) -> dict[str, Any]:
 
 @cache
 def _vega() -> str:
-    bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE)
+    bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
     # In a script element, these would end it or start a comment.
     return bundle.replace("</script", r"<\/script").replace("<!--", r"\x3c!--")
 

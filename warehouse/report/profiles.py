@@ -76,7 +76,7 @@ class Profiles:
         if has_band := feature == "diversity" and self._shows_intervals:
             columns |= {end: self.of(f"diversity_{end}", most) for end in ("low", "high")}
         rows = pd.DataFrame({"at": range(len(values)), "name": self.names})
-        rows = rows.assign(**{name: list(matrix.to_numpy(float)) for name, matrix in columns.items()})
+        rows = rows.assign(**{name: pd.Series(list(matrix.to_numpy(float))) for name, matrix in columns.items()})
         places, x = _order_axis(alphas)
         base = colouring.attach(chart_of(rows)).transform_calculate(place=literal(places))
         base = base.transform_flatten(["place", *columns])

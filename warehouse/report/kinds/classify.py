@@ -56,7 +56,7 @@ def describe(analysis: StoredAnalysis) -> Section:
         [results.assign(name=capitalised(features)), baselines.assign(name=baselines["index_name"].map(_INDICES))]
     )
     if len(baselines):
-        best = baselines.loc[baselines["balanced_accuracy"].idxmax()].to_dict()
+        best = baselines.nlargest(1, "balanced_accuracy").to_dict("records")[0]
         findings.append(
             f"The best single index, {_INDICES[best['index_name']]}, gives {percent(best['balanced_accuracy'])}."
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from airrhouse.warehouse.report.content import Section, Table
+from airrhouse.warehouse.report.content import AnyFigure, Section, Table
 from airrhouse.warehouse.report.methods import profiles_sentences, sentences
 from airrhouse.warehouse.report.profiles import Profiles, order_name, robustness_figures
 from airrhouse.warehouse.report.stored import StoredAnalysis
@@ -45,7 +45,11 @@ def describe(analysis: StoredAnalysis) -> Section:
         "Evenness was diversity divided by richness.",
         "95% intervals came from a jackknife and allow only for the sampling of clones." * options["intervals"],
     )
-    figures = [profiles.figure("diversity"), profiles.figure("evenness"), *robustness_figures(analysis)]
+    figures: list[AnyFigure] = [
+        profiles.figure("diversity"),
+        profiles.figure("evenness"),
+        *robustness_figures(analysis),
+    ]
     section = Section(findings, methods, figures, [Table.of("Samples", facts, _SAMPLE_COLUMNS, "profile_samples")])
     if options["observed"] and facts["abundance"].max() > 1.5 * facts["abundance"].min():
         section.cautions.append(

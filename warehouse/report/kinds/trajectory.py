@@ -99,7 +99,7 @@ def _paths(analysis: StoredAnalysis, samples: pd.DataFrame) -> Chart:
 
 def _distances(samples: pd.DataFrame, time: str, colouring: Colouring) -> Chart:
     rows = samples[["subject", "step", "time", "sample_id", "distance_from_start"]].assign(at=range(len(samples)))
-    means = rows.groupby(["subject", "step"], as_index=False)["distance_from_start"].mean()
+    means = rows.groupby(["subject", "step"], as_index=False)[["distance_from_start"]].mean()
     times = rows.groupby("step")["time"].unique()
     # Steps can go by their times only if every subject has the same ones.
     is_shared = all(len(each) == 1 for each in times)
