@@ -70,7 +70,7 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, groups:
     if options.coverage:
         target = _common_coverage(selection, spectra, options.target_coverage, group_of)
         kept = included(selection, spectra)
-        _note_missing_singletons(selection, kept)
+        selection.notes += singleton_notes(selection, kept)
         depths = np.array([depth_at_coverage(each, target) for each in kept], float)
         selection.notes.append(
             f"That takes {depths.min():,.0f} to {depths.max():,.0f} {unit}."
