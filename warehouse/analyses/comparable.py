@@ -84,7 +84,7 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, groups:
     return Profiles(kept, np.full(len(kept), float(depth)), alphas, common_depth=depth, count_unit=unit)
 
 
-def _of_included(selection: Selection, group_of: "pd.Series[str]") -> NDArray[np.str_]:
+def _of_included(selection: Selection, group_of: "pd.Series[str]") -> NDArray[np.object_]:
     return group_of.loc[selection.samples["repertoire_key"]].to_numpy()
 
 

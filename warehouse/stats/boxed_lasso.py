@@ -23,12 +23,11 @@ _MOST_STEPS = 100_000
 
 
 def _compiled(function: Function) -> Function:
-    options = {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
     except RuntimeError:
         # There is nowhere to write the cache.
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
 
 
 def solve_grid(

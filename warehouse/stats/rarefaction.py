@@ -73,7 +73,7 @@ class Thinning:
         # Number the distinct counts of copies without sorting: runs overlap, so only the gaps need closing.
         floor = np.minimum.accumulate(low[::-1])[::-1]
         gaps = np.maximum(floor - np.r_[0, np.maximum.accumulate(self.high)[:-1] + 1], 0)
-        self.places = copies - self.per_cell(np.cumsum(gaps))
+        self.places: Counts = copies - np.repeat(np.cumsum(gaps), self.widths)
         self.copies = np.zeros(self.places.max() + 1)
         self.copies[self.places] = k
 
