@@ -57,7 +57,7 @@ def _sign_changes(gaps: Floats, grid: Floats) -> tuple[NDArray[np.intp], Floats,
 def fine_orders(alphas: Floats) -> Floats:
     """Return a grid over the same range that places a crossing to about three decimals."""
     finite = alphas[np.isfinite(alphas)]
-    between = np.expm1(np.linspace(np.log1p(finite[0]), np.log1p(finite[-1]), 200))[1:-1] if len(finite) else []
+    between = np.expm1(np.linspace(np.log1p(finite[0]), np.log1p(finite[-1]), 200))[1:-1] if len(finite) else finite
     return np.union1d(np.round(between, 3).clip(alphas[0], alphas[-1]), alphas)
 
 

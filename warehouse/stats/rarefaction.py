@@ -78,7 +78,7 @@ class Thinning:
         self.copies[self.places] = k
 
     def per_cell(self, of_sizes: NDArray[np.generic]) -> Floats:
-        return np.repeat(of_sizes, self.widths)  # type: ignore[return-value]
+        return np.repeat(of_sizes, self.widths)
 
     def per_size(self, of_cells: Floats) -> Floats:
         return np.add.reduceat(of_cells, self.starts)
