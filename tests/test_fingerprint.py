@@ -94,9 +94,10 @@ def test_each_replicate_of_briney_is_nearest_to_its_own_donor(cohorts):
     donors = means.index.str.rsplit("_", n=1).str[0]
     assert len(donors) == 180
     assert (donors[nearest_others(means)] == donors).all()
-    draws = warehouse.fingerprint("f", depth=300, replicates=1)
-    # An independent implementation finds 91% at this depth, and 65% with the paper's transform.
-    assert (donors[nearest_others(centroids(draws))] == donors).mean() == pytest.approx(0.91, abs=0.06)
+    # On exact genes at this depth, an independent implementation finds 90%, with a deviation of 3.5% between seeds.
+    runs = (warehouse.fingerprint("f", depth=300, replicates=1, genes="exact", seed=seed) for seed in range(3))
+    found = [donors[nearest_others(centroids(draws))] == donors for draws in runs]
+    assert np.mean(found) == pytest.approx(0.90, abs=0.05)
 
 
 def test_the_default_reads_no_rows(warehouse):
