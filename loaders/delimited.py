@@ -97,14 +97,16 @@ class DelimitedTable:
         parser = BlockParser(self._dialect, len(self.preamble) + 2, positions, nulls, pad_short_rows)
         tables: list[pa.Table] = []
         lines: list[NDArray[np.int64]] = []
+        size = 0
         for block in itertools.chain(filter(None, self._blocks), [None]):
             if block is not None:
                 table, numbers = parser.parse(block)
                 tables.append(table)
                 lines.append(numbers)
-            is_full = sum(map(len, lines)) >= BATCH_ROWS or sum(table.nbytes for table in tables) >= _BATCH_BYTES
+                size += table.get_total_buffer_size()
+            is_full = sum(map(len, lines)) >= BATCH_ROWS or size >= _BATCH_BYTES
             if tables and (is_full or parser.bad_rows or block is None):
                 joined = pa.concat_tables(tables)
                 columns = {position: joined[str(position)].combine_chunks() for position in positions}
                 yield Cells(columns, np.concatenate(lines), parser.bad_rows)
-                tables, lines, parser.bad_rows = [], [], []
+                tables, lines, parser.bad_rows, size = [], [], [], 0

@@ -2,6 +2,7 @@
 
 import bz2
 import lzma
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from airrhouse.errors import InputError
 from airrhouse.loaders.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION
 
 BLOCK_BYTES = 4 << 20
+_USUAL_LINE_BYTES = 16 << 10
 
 _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": igzip.open,
@@ -40,13 +42,19 @@ class Stream:
 
     def read(self, size: int = BLOCK_BYTES) -> bytes:
         try:
-            block: bytes = self._content.read(size)
+            block: bytes = self._content.read(self._to_line_end(size))
         except READ_ERRORS as error:
             raise InputError(f"it is damaged or cut short ({error}). Copy or download it again.") from error
         self._hash.update(block)
         self._bytes_read += len(block)
         check_expansion(self._bytes_read, self._raw.tell())
         return block
+
+    def _to_line_end(self, size: int) -> int:
+        """Stretch a read of a plain file to the end of a line, so that its block needs no copying to be parsed."""
+        if self._content is not self._raw:
+            return size
+        return size + os.pread(self._raw.fileno(), _USUAL_LINE_BYTES, self._raw.tell() + size).find(b"\n") + 1
 
     def checksum(self) -> str:
         """Read to the end and return the checksum of the whole content."""

@@ -20,6 +20,8 @@ from airrhouse.warehouse.storage.writing import ROW_TABLES, open_for_writing
 # DuckDB's row group. An insert of this size is compressed and written at once, by the thread that makes it.
 ROW_GROUP = 122_880
 _BUFFER_BYTES = 96 << 20
+# Readers run this far ahead, which keeps them busy while the warehouse is being created or copied.
+_GROUPS_IN_WAITING = 4
 _PLAIN_COLUMNS = {
     *("load_id", "repertoire_key", "source_row", "sequence_id", "v_call", "d_call", "j_call", "pair_key"),
     *("is_ambiguous", "junction", "junction_aa", "productive", "abundance", "not_counted_reason"),
@@ -39,20 +41,16 @@ class Stage:
         self._store, self._input_bytes, self._exits, self._kept = store, input_bytes, exits, kept
         self._db: Connection | None = None
         self._failure: BaseException | None = None
-        self._opening, self._gathering = threading.Lock(), threading.Lock()
-        self._threads = threads
+        self._opening, self._queueing, self._gathering = threading.Lock(), threading.Lock(), threading.Lock()
+        self._slot_count = threads + _GROUPS_IN_WAITING
         self._inserters = ThreadPoolExecutor(threads)
-        self._slots = threading.Semaphore(threads)
+        self._slots = threading.Semaphore(self._slot_count)
         self._remainders: dict[str, list[pa.Table]] = {table: [] for table in ROW_TABLES}
         self._remainder_rows = dict.fromkeys(self._remainders, 0)
         self.pairs = pairs
         # Each load id that rows were written under, with its clone sizes if a worker found them.
         self.loads: dict[int, pa.Table | None] = {}
         self.is_stopped = False
-
-    @property
-    def is_open(self) -> bool:
-        return self._db is not None
 
     def db(self) -> Connection:
         with self._opening:
@@ -76,23 +74,22 @@ class Stage:
             return self._kept.stored_as(kept_name)
 
     def write(self, table: str, rows: pa.Table) -> None:
-        db = self.db()
-        with self._opening:
+        self.raise_any_failure()
+        with self._queueing:
             if self._kept.are_missing(rows.column_names):
                 # A table cannot be altered while inserts are under way.
-                for _ in range(self._threads):
+                for _ in range(self._slot_count):
                     self._slots.acquire()
                 try:
-                    self._kept.add_to_table(db, rows.column_names)
+                    self._kept.add_to_table(self.db(), rows.column_names)
                 finally:
-                    self._slots.release(self._threads)
+                    self._slots.release(self._slot_count)
             self._slots.acquire()
-            cursor = db.cursor()
-        self._inserters.submit(self._insert, cursor, table, rows).add_done_callback(self._finished)
+        self._inserters.submit(self._insert, table, rows).add_done_callback(self._finished)
 
-    def _insert(self, cursor: Connection, table: str, rows: pa.Table) -> None:
+    def _insert(self, table: str, rows: pa.Table) -> None:
         # Given several chunks, DuckDB makes part groups on each thread, and later writes them all again.
-        with closing(cursor):
+        with closing(self.db().cursor()) as cursor:
             insert(cursor.execute(f"use {CATALOG}"), table, rows.combine_chunks())
 
     def _finished(self, insertion: Future[None]) -> None:

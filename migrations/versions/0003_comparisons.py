@@ -1,0 +1,148 @@
+"""The results of batch checks, meta-analyses and overlaps."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "batch_crosstabs",
+        sa.Column("analysis", sa.String()),
+        sa.Column("factor", sa.String()),
+        sa.Column("level", sa.String()),
+        sa.Column("group_column", sa.String()),
+        sa.Column("group_value", sa.String()),
+        sa.Column("sample_count", sa.BigInteger()),
+        sa.Column("subject_count", sa.BigInteger()),
+    )
+    op.create_table(
+        "batch_effects",
+        sa.Column("analysis", sa.String()),
+        sa.Column("feature_set", sa.String()),
+        sa.Column("factor", sa.String()),
+        sa.Column("role", sa.String()),
+        sa.Column("r_squared", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("verdict", sa.String()),
+        sa.Column("explanation", sa.String()),
+        sa.Column("allowing_for", sa.String()),
+        sa.Column("r_squared_alone", sa.Double()),
+        sa.Column("r_squared_by_chance", sa.Double()),
+        sa.Column("spread_p_value", sa.Double()),
+        sa.Column("shuffled", sa.String()),
+        sa.Column("sample_count", sa.BigInteger()),
+        sa.Column("depth", sa.BigInteger()),
+    )
+    op.create_table(
+        "batch_genes",
+        sa.Column("analysis", sa.String()),
+        sa.Column("factor", sa.String()),
+        sa.Column("segment", sa.String()),
+        sa.Column("gene", sa.String()),
+        sa.Column("r_squared", sa.Double()),
+        sa.Column("contribution", sa.Double()),
+        sa.Column("highest_level", sa.String()),
+        sa.Column("highest_fraction", sa.Double()),
+        sa.Column("lowest_level", sa.String()),
+        sa.Column("lowest_fraction", sa.Double()),
+        sa.Column("absent_from", sa.ARRAY(sa.String())),
+    )
+    op.create_table(
+        "batch_levels",
+        sa.Column("analysis", sa.String()),
+        sa.Column("factor", sa.String()),
+        sa.Column("level", sa.String()),
+        sa.Column("sample_count", sa.BigInteger()),
+        sa.Column("subject_count", sa.BigInteger()),
+        sa.Column("median_clone_count", sa.Double()),
+        sa.Column("median_abundance", sa.Double()),
+        sa.Column("count_units", sa.ARRAY(sa.String())),
+        sa.Column("formats", sa.ARRAY(sa.String())),
+    )
+    op.create_table(
+        "meta_effects",
+        sa.Column("analysis", sa.String()),
+        sa.Column("feature_set", sa.String()),
+        sa.Column("feature", sa.String()),
+        sa.Column("estimate", sa.Double()),
+        sa.Column("ci_low", sa.Double()),
+        sa.Column("ci_high", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("q_value", sa.Double()),
+        sa.Column("tau_squared", sa.Double()),
+        sa.Column("i_squared", sa.Double()),
+        sa.Column("measure", sa.String()),
+        sa.Column("study_count", sa.Integer()),
+        sa.Column("interval", sa.String()),
+        sa.Column("hartung_knapp_low", sa.Double()),
+        sa.Column("hartung_knapp_high", sa.Double()),
+        sa.Column("hartung_knapp_p", sa.Double()),
+        sa.Column("wald_low", sa.Double()),
+        sa.Column("wald_high", sa.Double()),
+        sa.Column("wald_p", sa.Double()),
+        sa.Column("largest_weight", sa.Double()),
+    )
+    op.create_table(
+        "meta_leave_one_out",
+        sa.Column("analysis", sa.String()),
+        sa.Column("feature_set", sa.String()),
+        sa.Column("feature", sa.String()),
+        sa.Column("left_out", sa.String()),
+        sa.Column("estimate", sa.Double()),
+        sa.Column("ci_low", sa.Double()),
+        sa.Column("ci_high", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("tau_squared", sa.Double()),
+        sa.Column("i_squared", sa.Double()),
+    )
+    op.create_table(
+        "meta_studies",
+        sa.Column("analysis", sa.String()),
+        sa.Column("study", sa.String()),
+        sa.Column("is_included", sa.Boolean()),
+        sa.Column("reason", sa.String()),
+        sa.Column("design", sa.String()),
+        sa.Column("sample_count", sa.BigInteger()),
+        sa.Column("subject_count", sa.BigInteger()),
+        sa.Column("case_count", sa.BigInteger()),
+        sa.Column("control_count", sa.BigInteger()),
+        sa.Column("count_unit", sa.String()),
+    )
+    op.create_table(
+        "meta_study_effects",
+        sa.Column("analysis", sa.String()),
+        sa.Column("feature_set", sa.String()),
+        sa.Column("feature", sa.String()),
+        sa.Column("study", sa.String()),
+        sa.Column("estimate", sa.Double()),
+        sa.Column("ci_low", sa.Double()),
+        sa.Column("ci_high", sa.Double()),
+        sa.Column("p_value", sa.Double()),
+        sa.Column("standard_error", sa.Double()),
+        sa.Column("weight", sa.Double()),
+        sa.Column("case_mean", sa.Double()),
+        sa.Column("control_mean", sa.Double()),
+        sa.Column("depth", sa.BigInteger()),
+        sa.Column("subject_count", sa.BigInteger()),
+    )
+    op.create_table(
+        "sample_overlaps",
+        sa.Column("analysis", sa.String()),
+        sa.Column("first_study_id", sa.String()),
+        sa.Column("first_sample_id", sa.String()),
+        sa.Column("second_study_id", sa.String()),
+        sa.Column("second_sample_id", sa.String()),
+        sa.Column("locus", sa.String()),
+        sa.Column("first_clone_count", sa.BigInteger()),
+        sa.Column("second_clone_count", sa.BigInteger()),
+        sa.Column("shared_clones", sa.BigInteger()),
+        sa.Column("jaccard", sa.Double()),
+        sa.Column("overlap_coefficient", sa.Double()),
+        sa.Column("morisita_horn", sa.Double()),
+        sa.Column("first_shared_frequency", sa.Double()),
+        sa.Column("second_shared_frequency", sa.Double()),
+        sa.Column("f", sa.Double()),
+    )
