@@ -5,13 +5,20 @@ PIP := $(BIN)/python -m pip --quiet
 # Tests query a warehouse with the oldest DuckDB that should read one, and nothing else installed.
 OLD_CLIENT := $(VENV)/duckdb-1.4
 
-.PHONY: demo test lint install benchmark revision dictionary figures
+# pip compiles nothing, which halves its time. Python then compiles the modules that are used, once.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test pytest lint install benchmark revision dictionary figures
 
 demo: install
 	$(BIN)/airrhouse demo
 
-test: lint $(OLD_CLIENT)
-	$(BIN)/pytest -n auto
+test:
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+# Each worker has a core, so threads of the numerical libraries would only spin.
+pytest: install $(OLD_CLIENT)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .
@@ -48,5 +55,5 @@ install: $(VENV)/.dependencies
 
 $(VENV)/.dependencies: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) install --constraint constraints.txt --config-settings editable_mode=strict --editable ".[dev]"
+	$(PIP) install --no-compile --constraint constraints.txt --config-settings editable_mode=strict --editable ".[dev]"
 	touch $@

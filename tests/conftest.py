@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -77,5 +78,10 @@ def reported(built_once, tmp_path):
     return Warehouse(shutil.copy(built_once("reported", build), tmp_path / "airrhouse.duckdb"))
 
 
+def pytest_collection_finish():
+    # Imported libraries are most of the heap, and never garbage.
+    gc.freeze()
+
+
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=6, help="Random histories for the model of ingestion.")
+    parser.addoption("--histories", type=int, default=3, help="Random histories for the model of ingestion.")

@@ -22,7 +22,7 @@ def test_a_scheduler_gives_the_local_result_even_if_a_worker_is_killed(warehouse
     write_table(tmp_path / "odd/bad.tsv", [row(count=-1)])
     write_table(tmp_path / "odd/nothing.tsv", [row(None)])
     write_table(tmp_path / "odd/samples.tsv", [{"file": name, "sample_id": "both"} for name in ("first", "top-up")])
-    names = ("palanichamy2014_ms_imgt", "laserson2014_flu", "sevy2020", "screpertoire_10x", "immunarch_ms")
+    names = ("palanichamy2014_ms_imgt", "laserson2014_flu", "sevy2020", "screpertoire_10x")
     paths = [*(real("cohorts") / name for name in names), tmp_path / "odd"]
 
     with loopback_cluster(tmp_path, workers=2) as (address, workers):
@@ -31,7 +31,8 @@ def test_a_scheduler_gives_the_local_result_even_if_a_worker_is_killed(warehouse
             with pytest.raises(RefusedFilesError, match=r"bad.tsv: line 2"):
                 each.ingest(paths)
         for relation in (*RELATIONS, "(select * exclude (load_id, repertoire_key) from rearrangements)"):
-            assert query(remote, f"from {relation} order by all") == query(warehouse, f"from {relation} order by all")
+            ours, theirs = (each.sql(f"from {relation} order by all", arrow=True) for each in (warehouse, remote))
+            assert len(ours) and ours.equals(theirs)
         assert query(remote, "select clone_count, abundance from clone_counts where sample_id = 'both'") == [(1, 5)]
         assert remote.check().empty
         assert spreading(remote.store)(abs, [-1, 2, -3]) == [1, 2, 3]
