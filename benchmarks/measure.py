@@ -18,10 +18,12 @@ _ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PY
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     peak_megabytes: float
 
     def __add__(self, later: "Cost") -> "Cost":
-        return Cost(self.seconds + later.seconds, max(self.peak_megabytes, later.peak_megabytes))
+        peak = max(self.peak_megabytes, later.peak_megabytes)
+        return Cost(self.seconds + later.seconds, self.cpu_seconds + later.cpu_seconds, peak)
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s"
@@ -71,6 +73,7 @@ class Bench:
         return {
             name: Cost(
                 statistics.median(costs[name].seconds for costs in rounds),
+                statistics.median(costs[name].cpu_seconds for costs in rounds),
                 max(costs[name].peak_megabytes for costs in rounds),
             )
             for name in jobs
@@ -83,7 +86,8 @@ import os, sys, time
 started = time.perf_counter()
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
-print(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime)
+print(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 sys.exit(status != 0)"""
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from against_peer import against_peer
 from calibration import calibration, calibration_from_files
+from ceiling import writers_ceiling
 from classification import classify_null, classify_planted
 from comparisons import comparisons
 from diversity import greiff2015, intervals, profile
@@ -33,8 +34,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     parts = {"peer": partial(against_peer, script=options.baseline)}
-    parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth, report_size)}
-    parts |= {part.__name__: part for part in (comparisons, calibration, calibration_from_files)}
+    parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth, writers_ceiling)}
+    parts |= {part.__name__: part for part in (comparisons, calibration, calibration_from_files, report_size)}
     parts |= {part.__name__: part for part in (profile, intervals, greiff2015, classify_planted, classify_null)}
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"{min(unknown)} is not one of {', '.join(parts)}")

@@ -4,15 +4,18 @@ import csv
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
+from typer import testing
 
 from airrhouse.cli import app
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 COMMAND = [sys.executable, "-m", "airrhouse"]
+# The runner would build every command again for each call.
+testing._get_command = cache(testing._get_command)
 
 
 def real(relative=""):
@@ -45,7 +48,7 @@ def query(warehouse, sql):
 
 def run(*arguments):
     """Run a command in this process. The result has exit_code, stdout and stderr; a traceback fails the test."""
-    return CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+    return testing.CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
 
 
 def run_process(*arguments, **options):

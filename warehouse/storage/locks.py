@@ -22,8 +22,7 @@ def writers_turn(store: Store) -> Iterator[None]:
     """Wait until no other airrhouse is writing. The thread that has the turn may ask for it again."""
     if store.path.exists():
         # Before anything is made beside it, see that it is a warehouse.
-        with store.read(any_revision=True):
-            pass
+        store.stored_revision()
         if not os.access(store.path, os.W_OK):
             raise AirrhouseError(f"{store.path} is read-only, so it can be queried but not changed.")
     if not store.path.parent.is_dir() or not os.access(store.path.parent, os.W_OK):

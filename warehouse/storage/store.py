@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -23,6 +24,7 @@ CATALOG = "warehouse"
 STORAGE_VERSION = "v1.4.0"
 DEFAULT_WAIT_SECONDS = 60.0
 _LEAST_BYTES_PER_THREAD = 250_000_000
+_LAST_SEEN: dict[Path, tuple[tuple[int, ...], str]] = {}
 
 
 class HeldError(Exception):
@@ -75,8 +77,7 @@ class Store:
         return db
 
     def thread_count(self) -> int:
-        with closing(self.new_session()) as db:
-            return int(value(db, "select current_setting('threads')"))
+        return self.threads or _default_threads(self.memory_limit)
 
     def attach(self, db: Connection, path: Path, read_only: bool) -> None:
         mode = "read_only" if read_only else f"storage_version {literal(STORAGE_VERSION)}"
@@ -104,16 +105,30 @@ class Store:
     def open(self, any_revision: bool = False) -> Connection:
         """Open the current state, read-only. A write that lands meanwhile does not disturb it."""
         self.require()
+        stamp = self._stamp()
         with ExitStack() as unless_opened:
             db = unless_opened.enter_context(closing(self.new_session()))
             self.when_free(lambda: self.attach(db, self.path, read_only=True))
-            if self.revision(db) != revisions()[-1] and not any_revision:
+            _LAST_SEEN[self.path] = stamp, (revision := self.revision(db))
+            if revision != revisions()[-1] and not any_revision:
                 raise AirrhouseError(f"{self.path} is from an older airrhouse. Run `airrhouse migrate` to upgrade it.")
             unless_opened.pop_all()
         return db
 
     def read(self, any_revision: bool = False) -> closing[Connection]:
         return closing(self.open(any_revision))
+
+    def stored_revision(self) -> str:
+        """Return the file's revision, or refuse the file. It is opened only if it has changed since it last was."""
+        stamp, revision = _LAST_SEEN.get(self.path, ((), ""))
+        if stamp == self._stamp():
+            return revision
+        with self.read(any_revision=True) as db:
+            return self.revision(db)
+
+    def _stamp(self) -> tuple[int, ...]:
+        status = self.path.stat()
+        return status.st_ino, status.st_size, status.st_ctime_ns
 
     def revision(self, db: Connection) -> str:
         try:
@@ -159,6 +174,12 @@ class Store:
             return self.in_place_marker.read_text() == str(pid) or pid is None
         except OSError:
             return False
+
+
+@cache
+def _default_threads(memory_limit: str | None) -> int:
+    with closing(Store(Path(), memory_limit=memory_limit).new_session()) as db:
+        return int(value(db, "select current_setting('threads')"))
 
 
 def _fit_threads(db: Connection) -> None:

@@ -31,15 +31,10 @@ def write(store: Store) -> Iterator[Connection]:
         yield db
 
 
-def _is_current(store: Store) -> bool:
-    with store.read(any_revision=True) as db:
-        return store.revision(db) == revisions()[-1]
-
-
 @contextmanager
 def open_for_writing(store: Store, input_bytes: int = 0) -> Iterator[Connection]:
     """Open or create the warehouse for a caller that has the turn. Readers see changes only if the block ends well."""
-    is_current = store.path.exists() and _is_current(store)
+    is_current = store.path.exists() and store.stored_revision() == revisions()[-1]
     try:
         with closing(_writer_session(store)) as db:
             size = store.path.stat().st_size if store.path.exists() else 0
