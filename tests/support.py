@@ -7,13 +7,17 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import duckdb
 import pytest
 from typer import testing
 
 from airrhouse.cli import app
+from airrhouse.warehouse.storage.statements import literal
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 COMMAND = [sys.executable, "-m", "airrhouse"]
+# Starting DuckDB costs more than most queries here.
+_CLIENT = duckdb.connect(config={"threads": 1})
 # The runner would build every command again for each call.
 testing._get_command = cache(testing._get_command)
 
@@ -42,8 +46,12 @@ def write_table(path, rows, delimiter="\t"):
 
 def query(warehouse, sql):
     """Return a query's rows as tuples, with None for NULL."""
-    with warehouse.store.read() as db:
-        return db.execute(sql).fetchall()
+    with _CLIENT.cursor() as db:
+        db.execute(f"attach {literal(warehouse.path)} as warehouse (read_only); use warehouse")
+        try:
+            return db.execute(sql).fetchall()
+        finally:
+            db.execute("use memory; detach warehouse")
 
 
 def run(*arguments):
