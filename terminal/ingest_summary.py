@@ -7,6 +7,7 @@ import os
 from typing import TYPE_CHECKING
 
 from airrhouse.terminal.printing import say, show, show_records
+from airrhouse.warehouse.phrases import some_of
 
 if TYPE_CHECKING:
     from airrhouse.warehouse.ingest.report import FileOutcome, IngestReport
@@ -55,7 +56,7 @@ def _row(outcome: FileOutcome, folder: str, is_dry_run: bool) -> dict[str, objec
         "file": outcome.path.removeprefix(folder).lstrip("/"),
         "format": outcome.format,
         "study": outcome.study_id,
-        "sample": ", ".join(samples[:3]) + (f" and {len(samples) - 3:,} more" if len(samples) > 3 else ""),
+        "sample": some_of(samples, 3),
         "locus": ", ".join(outcome.loci),
         "species": outcome.species,
         "count column": outcome.count_column,

@@ -12,9 +12,10 @@ from airrhouse.warehouse.analyses.batch_causes import crosstab, driving_genes, l
 from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS, categories, term
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure, note_missing_singletons
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.comparisons import BatchOptions, Compared
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.batch_tests import SIGNIFICANCE, FactorTest, Outcome
 
 _FEATURE_SETS: dict[Compared, str] = {"vj_usage": "V-J usage", "diversity": "diversity", "cdr3_length": "CDR3 length"}

@@ -7,8 +7,9 @@ import pandas as pd
 
 from airrhouse.warehouse.analyses.factors import text_of
 from airrhouse.warehouse.analyses.measurements import Measurement
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import subject_codes
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.query.text_table import table_lines
 from airrhouse.warehouse.stats.batch_tests import Term, are_confounded, contrasts_left
 from airrhouse.warehouse.stats.permanova import Matrix, basis_of, variance_explained

@@ -10,9 +10,10 @@ import pandas as pd
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.sheets import field_key, nearest
 from airrhouse.warehouse.analyses.factors import TECHNICAL_COLUMNS, text_of
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import group_shuffler, study_codes, subject_codes
 from airrhouse.warehouse.options.classify import MOST_SUBJECTS_ALONE, USUAL_FOLDS, ClassifyOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.nested import Folds, Mask
 from airrhouse.warehouse.stats.permutations import Shuffler, codes_of, levels_within, shuffler
 

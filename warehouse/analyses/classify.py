@@ -13,9 +13,10 @@ from airrhouse.warehouse.analyses.comparable import INDICES, Profiles
 from airrhouse.warehouse.analyses.diversity import included, read_spectra
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.predictors import Predictors, read_predictors
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import refuse_label_of_study
 from airrhouse.warehouse.options.classify import ClassifyOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.classifiers import LogisticGrid, PsvmGrid, Scaling
 from airrhouse.warehouse.stats.nested import Mask, Validation, accuracies, shuffled_accuracies
 from airrhouse.warehouse.stats.permutations import Shuffler, permutation_p, seeded_chunks

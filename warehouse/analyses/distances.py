@@ -11,9 +11,10 @@ from scipy.stats import mannwhitneyu
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.features import Features
-from airrhouse.warehouse.analyses.selection import IDS, Selection, some_of
+from airrhouse.warehouse.analyses.selection import IDS, Selection
 from airrhouse.warehouse.analyses.subjects import refuse_label_of_study, study_codes, subject_codes
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.distances import RDI_DRAWS, Matrix, Pairs, rdi, separation_p_values
 from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, levels_within, shuffler
 

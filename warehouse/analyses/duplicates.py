@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.identical import identical_sets
 from airrhouse.warehouse.analyses.overlap import shared_clones
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.analyses import AnalysisOptions
 from airrhouse.warehouse.parallel import on_threads
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.overlap import Sharing
 from airrhouse.warehouse.storage.guarded import lock_settings, selected_samples, users_sql
 from airrhouse.warehouse.storage.store import Store

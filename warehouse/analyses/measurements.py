@@ -9,9 +9,10 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.diversity import diversity_at_common_depth, included, read_spectra, singleton_notes
-from airrhouse.warehouse.analyses.selection import IDS, Selection, some_of
+from airrhouse.warehouse.analyses.selection import IDS, Selection
 from airrhouse.warehouse.analyses.usage import Usage, drawn_fractions, usage_at_common_depth
 from airrhouse.warehouse.options.comparisons import Compared, ComparisonOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.permanova import Matrix
 
 

@@ -151,7 +151,8 @@ def _reading_notes(pooled: pd.DataFrame, effects: pd.DataFrame, facts: pd.DataFr
         notes.append(f"There is one study, {used['study'].iloc[0]}: these are its own effects, and nothing is pooled.")
     elif len(used) < _FEW_STUDIES:
         notes.append(f"With only {len(used)} studies, tau and I² are poorly known, and there is little power.")
-    if len(used) > 1 and weights.max() > _DOMINANT_WEIGHT:
+    # Of two studies, one always has half of the weight.
+    if len(used) > 1 and weights.max() > _DOMINANT_WEIGHT * (1.5 if len(used) == 2 else 1):
         notes.append(
             f"{weights.idxmax()} dominates, with {weights.max():.0%} of the weight for a typical feature, which makes "
             "false positives likelier. Check meta_leave_one_out."

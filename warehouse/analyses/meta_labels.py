@@ -8,8 +8,9 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.warehouse.analyses.factors import is_numeric, text_of
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.comparisons import MetaOptions
+from airrhouse.warehouse.phrases import some_of
 
 
 def read_labels(selection: Selection, options: MetaOptions) -> pd.DataFrame:

@@ -10,9 +10,10 @@ from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.bases import UNSEEN_SHARE, Base, build_on, selecting_like, stored_base
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.predictors import Predictors, read_predictors
-from airrhouse.warehouse.analyses.selection import IDS, Selection, some_of
+from airrhouse.warehouse.analyses.selection import IDS, Selection
 from airrhouse.warehouse.analyses.subjects import people_in
 from airrhouse.warehouse.options.classify import ClassifyOptions, PredictOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.nested import Mask
 from airrhouse.warehouse.storage.statements import Connection, records
 

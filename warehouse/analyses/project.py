@@ -13,8 +13,9 @@ from airrhouse.warehouse.analyses.bases import UNSEEN_SHARE, Base, build_on, sel
 from airrhouse.warehouse.analyses.features import NOUNS, Features, draw_features
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.points import SCORES, centroid_rows, point_rows
-from airrhouse.warehouse.analyses.selection import IDS, KEY, Selection, some_of
+from airrhouse.warehouse.analyses.selection import IDS, KEY, Selection
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions, ProjectOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.storage.statements import Connection
 
 

@@ -17,6 +17,7 @@ from airrhouse.warehouse.analyses.pools import find_pools
 from airrhouse.warehouse.analyses.sources import Sources
 from airrhouse.warehouse.options.analyses import AnalysisOptions
 from airrhouse.warehouse.parallel import Spread
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
 from airrhouse.warehouse.storage.inputs import Inputs
 from airrhouse.warehouse.storage.staleness import selection_version
@@ -218,15 +219,6 @@ class Selection:
             for ids, reason in sorted(reasons.items())
         ]
         return pd.DataFrame(rows, columns=[*KEY, "is_included", "reason", "pool_study_id", "pool_sample_id"])
-
-
-def some_of(names: Sequence[str], most: int = 10) -> str:
-    """List the first few names.
-
-    >>> some_of(["a", "b", "c"], 2)
-    'a, b and 1 more'
-    """
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:

@@ -12,9 +12,10 @@ from airrhouse.loaders.sheets import nearest
 from airrhouse.warehouse.analyses.features import Features, draw_features
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.points import SCORES, centroid_rows, first_three, loading_rows, point_rows
-from airrhouse.warehouse.analyses.selection import Selection, some_of
+from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.fingerprint import TrajectoryOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.ordination import Components, principal_components
 from airrhouse.warehouse.stats.permutations import levels_within
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from airrhouse.errors import AirrhouseError
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
 from airrhouse.warehouse.storage.statements import Connection, among, insert, literal, records
 from airrhouse.warehouse.storage.store import Store
@@ -134,5 +135,5 @@ def _select(db: Connection, where: str | None) -> tuple[list[Sample], list[str]]
             empty.append(f"{study_id}/{sample_id}")
     if not samples:
         raise AirrhouseError("No selected sample has clones to export. V x J count tables are in vj_tallies.")
-    named = ", ".join(empty[:10]) + f" and {len(empty) - 10:,} more" * (len(empty) > 10)
+    named = some_of(empty)
     return samples, [f"Left out, because they are V x J count tables or nothing in them counts: {named}."] * bool(empty)

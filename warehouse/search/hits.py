@@ -1,6 +1,6 @@
 """Run a search: one row per query and clone that it matches, with the query's annotations and the sample's metadata."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from airrhouse.errors import AirrhouseError, InputError, UsageError
 from airrhouse.loaders.grids import Grid
 from airrhouse.loaders.junction_lists import JunctionList, junction_list, listed, read_junction_file
 from airrhouse.warehouse.options.querying import SearchOptions
+from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.query.answers import Answer
 from airrhouse.warehouse.query.streaming import columns_of
 from airrhouse.warehouse.search.genes import accepted_genes
@@ -20,7 +21,6 @@ from airrhouse.warehouse.storage.store import Store
 
 _HIT = "query, distance, study_id, sample_id, locus, v_gene, j_gene, junction_aa, abundance, frequency"
 _ORDER = "query_id, distance, frequency desc, study_id, sample_id, locus, junction_aa, v_gene, j_gene"
-_MOST_NAMED = 5
 
 
 @contextmanager
@@ -86,10 +86,10 @@ def _read_queries(junctions: Any, options: SearchOptions, notes: list[str]) -> J
     if not wanted.queries:
         raise AirrhouseError(f"There is no junction in {source}.")
     if wanted.unusable:
-        lines = _some(f'line {line} ("{text[:40]}")' for line, text in wanted.unusable)
+        lines = some_of([f'line {line} ("{text[:40]}")' for line, text in wanted.unusable])
         notes.append(f"Not searched, for lack of an amino-acid junction: {lines}.")
     if bare := [query.junction_aa for query in wanted.queries if not query.junction_aa.startswith("C")]:
-        notes.append(f"A junction runs from C to F or W, and these may be CDR3s without their ends: {_some(bare)}.")
+        notes.append(f"A junction runs from C to F or W, and these may be CDR3s without their ends: {some_of(bare)}.")
     for segment in set(options.match_genes or "") - wanted.segments:
         raise UsageError(
             f"--match-genes needs a {segment}_call column in {source}. For one gene, use --{segment}-gene."
@@ -101,11 +101,6 @@ def _read_queries(junctions: Any, options: SearchOptions, notes: list[str]) -> J
 def _grid_of(frame: Any) -> Grid:
     cells = frame.astype("string").fillna("").to_numpy().tolist()
     return Grid(list(map(str, frame.columns)), [(line, [*map(str.strip, row)]) for line, row in enumerate(cells, 1)])
-
-
-def _some(names: Iterable[str]) -> str:
-    every = list(names)
-    return ", ".join(every[:_MOST_NAMED]) + (f" and {len(every) - _MOST_NAMED:,} more" * (len(every) > _MOST_NAMED))
 
 
 def _searched_repertoires(db: Connection, options: SearchOptions, notes: list[str]) -> list[int]:
@@ -139,7 +134,7 @@ def _gene_filter(db: Connection, wanted: JunctionList, options: SearchOptions, n
             continue
         calls = [getattr(query, f"{segment}_call") for query in wanted.queries]
         if unknown := accepted_genes(db, segment, set(filter(None, calls))):
-            notes.append(f"No stored clone has these {segment.upper()} genes: {_some(sorted(unknown))}.")
+            notes.append(f"No stored clone has these {segment.upper()} genes: {some_of(sorted(unknown))}.")
         if None in calls:
             notes.append(f"Queries that give no {segment.upper()} gene, and so match nothing: {calls.count(None):,}.")
         tests.append(f"""exists (
