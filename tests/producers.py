@@ -15,8 +15,8 @@ def is_productive(clone):
 
 def adaptive(gene):
     """TRBV13 is TCRBV13-01, and TRAV14/DV4 is TCRAV14-01."""
-    segment, family, member = re.match(r"TR(\w\w)(\d+)(?:-(\d+))?", gene).groups()
-    return f"TCR{segment}{int(family):02}-{int(member or 1):02}"
+    segment, family, member = re.match(r"(\D+)(\d+)(?:-(\d+))?", gene).groups()
+    return f"{segment.replace('TR', 'TCR')}{int(family):02}-{int(member or 1):02}"
 
 
 def _airr_row(clone, number):

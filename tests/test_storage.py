@@ -236,3 +236,10 @@ def test_numerical_libraries_keep_to_the_thread_limit(cohorts, monkeypatch):
     monkeypatch.setattr(fingerprint, "run", watched_run)
     Warehouse(cohorts("laserson2014_flu").path, threads=1).fingerprint("f")
     assert seen == {1}
+
+
+def test_the_rows_of_a_study_lie_together(warehouse, tmp_path):
+    for count, path in enumerate(("a/S1", "b/S1", "a/S2", "b/S2"), 1):
+        write_table(tmp_path / f"all/{path}.tsv", [row(count=count)])
+    Warehouse(warehouse.path, threads=1).ingest(tmp_path / "all")
+    assert query(warehouse, "select list(study_id order by repertoire_key) from repertoires") == [(list("aabb"),)]

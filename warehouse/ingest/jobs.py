@@ -50,10 +50,12 @@ class Job:
         in_path = self._path_fields or {}
         return SampleId(self._base.study or in_path.get("study_id", study), in_path.get("sample_id", sample))
 
-    @property
-    def likely_sample(self) -> str:
-        """The sample id as far as it can be told without reading the file."""
-        return next((row.sample_id for row in self.file_rows if row.sample_id), self._defaults.sample)
+    @cached_property
+    def likely_sample(self) -> SampleId:
+        """The ids as far as they can be told without reading the file."""
+        study = self._base.study or next((row.study_id for row in self.file_rows if row.study_id), None)
+        sample = next((row.sample_id for row in self.file_rows if row.sample_id), self._defaults.sample)
+        return SampleId(study or self._defaults.study, sample)
 
     @cached_property
     def listing_rows(self) -> list[SheetRow]:

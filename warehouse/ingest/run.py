@@ -139,6 +139,7 @@ class _Run:
                 else:
                     journal.note(planned)
         # Files that may claim one sample are read together, so that neither wins by being published first.
+        # A study's rows then lie together too, so that a query on it skips the others.
         self._queue(sorted(jobs, key=lambda job: (job.likely_sample, job.path)))
 
     def _queue(self, jobs: Iterable[Job]) -> None:
