@@ -60,13 +60,17 @@ def formats(bench: Bench) -> Iterator[Figure]:
     [source] = cohort(bench.work, Shape(1, 1_000_000), bench.seed).iterdir()
     folder = written_once(bench.work / f"formats-seed{bench.seed}", partial(_write_formats, source))
     files = {file.stem: file for file in sorted(folder.iterdir())}
-    costs = bench.in_turn({name: partial(bench.ingest_anew, file) for name, file in files.items()})
+    [longer] = cohort(bench.work, Shape(1, 2_000_000), bench.seed).iterdir()
     # Parquet is compressed, so it is charged for the bytes of the same table as text.
-    sizes = {name: files["airr" if name == "parquet" else name].stat().st_size / 1e6 for name in files}
-    for name in files:
-        ratio = (costs[name].seconds / sizes[name]) / (costs["airr"].seconds / sizes["airr"])
-        measured = f"{costs[name]} for {sizes[name]:.0f} MB"
-        yield Figure(f"A million rows, {name}", measured, ratio, "x AIRR a byte", at_most=2)
+    sizes = {name: files["airr" if name == "parquet" else name].stat().st_size for name in files}
+    for name in sorted(files.keys() - {"airr"}):
+        with longer.open("rb") as whole:
+            (as_long := bench.work / "as-long.tsv").write_bytes(whole.read(sizes[name]) + whole.readline())
+        pair = {name: files[name], "airr": as_long}
+        costs = bench.in_turn({each: partial(bench.ingest_anew, file) for each, file in pair.items()})
+        measured = f"{costs[name]} for {sizes[name] / 1e6:.0f} MB; as much AIRR {costs['airr']}"
+        ratio = costs[name].seconds / costs["airr"].seconds
+        yield Figure(f"A million rows, {name}", measured, ratio, "x AIRR", at_most=2)
 
 
 def _write_formats(source: Path, folder: Path) -> None:
