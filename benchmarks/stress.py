@@ -47,7 +47,7 @@ Versions = dict[tuple[str, str], int]
 
 def put(folder: Path, sample: str, version: int) -> Versions:
     folder.mkdir(parents=True, exist_ok=True)
-    lines = (f"{folder.name}{sample}\tTRBV13\tTRBJ2-7\t{junction}\t{version}\n" for junction in _JUNCTIONS)
+    lines = (f"{folder.name}{sample}\tTRBV20-1\tTRBJ2-7\t{junction}\t{version}\n" for junction in _JUNCTIONS)
     header = "sequence_id\tv_call\tj_call\tjunction_aa\tduplicate_count\n"
     (folder / f"{sample}.tsv").write_text(header + "".join(lines))
     return {(folder.name, sample): version}

@@ -44,6 +44,8 @@ def read_barcodes(path: Path, encoding: str) -> Barcodes:
         samples: dict[str, str] = {}
         for line, cells in grid.rows:
             barcode, sample = cells[barcode_at], cells[sample_at]
+            if not barcode and sample not in NULL_SPELLINGS:
+                raise InputError(f"line {line} gives the sample {sample} but no barcode. Correct the line.")
             if sample not in NULL_SPELLINGS and samples.setdefault(barcode, sample) != sample:
                 raise InputError(f"line {line} puts {barcode} in {sample}, and an earlier line in {samples[barcode]}.")
     except NoHeaderError:

@@ -65,6 +65,8 @@ def test_barcodes_split_a_pooled_file(warehouse, tmp_path):
     notes = warehouse.ingest("s", barcodes="cells.csv").notes
     assert query(warehouse, "select sample_id, abundance from clone_counts order by all") == [("a", 2), ("b", 1)]
     assert "Not counted: 1 barcode not in the table." in notes
+    (tmp_path / "cells.csv").write_text("barcode,sample_id\nC0-1,a\n,b\n")
+    assert "line 3 gives the sample b but no barcode" in run("ingest", "s").stderr
 
 
 def test_a_dry_run_shows_the_plan_and_writes_nothing(tmp_path):
