@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
+# `make test TESTS=` also runs the long tests.
+TESTS ?= not long
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet
 # Tests query a warehouse with the oldest DuckDB that should read one, and nothing else installed.
@@ -18,7 +20,7 @@ test:
 
 # Each worker has a core, so threads of the numerical libraries would only spin.
 pytest: install $(OLD_CLIENT)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal -m "$(TESTS)"
 
 lint: install
 	$(BIN)/ruff check .

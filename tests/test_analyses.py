@@ -212,6 +212,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize(("change", "expected"), CHANGES.values(), ids=CHANGES)
+@pytest.mark.long
 def test_a_change_makes_stale_just_the_analyses_that_it_touches(analysed, change, expected):
     change(analysed)
     assert stale(analysed) == expected

@@ -133,6 +133,7 @@ def test_the_aging_cohort_has_a_batch_effect_and_ms_is_confounded_with_lane(coho
     assert table == [["A", "4", "0"], ["B", "2", "0"], ["C", "0", "6"]]
 
 
+@pytest.mark.long
 def test_protocol_outweighs_donor(cohorts):
     found = of_usage(cohorts("barennes2021_protocols").batch("b", by=["protocol", "subject_id"], permutations=99))
     assert found["r_squared"].tolist() == pytest.approx([0.28, 0.10], abs=0.015)

@@ -68,6 +68,7 @@ def test_the_stored_figures_follow_from_the_stored_predictions_and_shuffles(plan
     assert result["p_value"][0] == (1 + (shuffled >= accuracy - 1e-9).sum()) / 40
 
 
+@pytest.mark.long
 def test_random_labels_of_resampled_subjects_stay_at_chance(tmp_path):
     results = null_results(tmp_path, 12, (0.5, 0.5), 0, permutations=19, folds=3, alphas=("0,1,2,5",))
     # One accuracy has a deviation near 0.11, so the mean of twelve is allowed three standard errors.
@@ -192,6 +193,7 @@ def test_usage_finds_the_planted_pair_and_scores_a_sample_whatever_comes_with_it
     assert alone["score"][0] == pytest.approx(together["score"][1])
 
 
+@pytest.mark.long
 def test_a_scheduler_gives_the_local_shuffles(arrivals, tmp_path):
     def shuffles(**settings):
         result = Warehouse(arrivals.path, **settings).classify("c", label="status", where=TRAINING, permutations=120)

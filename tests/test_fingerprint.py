@@ -88,6 +88,7 @@ def test_depth_does_not_pose_as_biology(warehouse):
     assert 20 * np.square(scores[1::2].mean(axis=0)).sum() / np.square(scores).sum() < 0.1
 
 
+@pytest.mark.long
 def test_each_replicate_of_briney_is_nearest_to_its_own_donor(cohorts):
     warehouse = cohorts("briney2019")
     means = positions(warehouse.fingerprint("f", depth=3000))

@@ -117,6 +117,7 @@ def test_an_odd_file_gives_the_right_total(warehouse, path, sample, abundance):
     assert query(warehouse, "select sample_id, sum(abundance) from clones group by all") == [(sample, abundance)]
 
 
+@pytest.mark.long
 def test_all_cohorts_load_with_one_command(warehouse):
     assert run("ingest", real("cohorts")).exit_code == 0
     sheets = {

@@ -87,6 +87,7 @@ def test_a_planted_group_is_found(warehouse, is_paired):
 
 
 @pytest.mark.parametrize("corrected", [False, True])
+@pytest.mark.long
 def test_labels_that_mean_nothing_are_not_significant(warehouse, tmp_path, corrected):
     permutation = null_tests(warehouse, tmp_path, 12, corrected)[:, 0]
     assert (permutation < 0.05).sum() <= 2

@@ -186,6 +186,7 @@ def test_nothing_overwrites_the_warehouse_or_a_source(warehouse, command):
     assert (warehouse.path.read_bytes(), source.read_bytes()) == before
 
 
+@pytest.mark.long
 def test_a_thousand_samples_stay_small_and_keep_their_one_shared_clone(warehouse):
     names = ["".join(letters) for letters in itertools.product("ACDEFGHIKL", repeat=3)]
     rows = [row(f"CASS{name}F", 2, sample_id=name) for name in names]

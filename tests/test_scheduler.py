@@ -22,7 +22,7 @@ def test_a_scheduler_gives_the_local_result_even_if_a_worker_is_killed(warehouse
     write_table(tmp_path / "odd/bad.tsv", [row(count=-1)])
     write_table(tmp_path / "odd/nothing.tsv", [row(None)])
     write_table(tmp_path / "odd/samples.tsv", [{"file": name, "sample_id": "both"} for name in ("first", "top-up")])
-    names = ("palanichamy2014_ms_imgt", "laserson2014_flu", "sevy2020", "screpertoire_10x")
+    names = ("palanichamy2014_ms_imgt/SRR1298732.txz", "laserson2014_flu", "sevy2020", "screpertoire_10x")
     paths = [*(real("cohorts") / name for name in names), tmp_path / "odd"]
 
     with loopback_cluster(tmp_path, workers=2) as (address, workers):

@@ -198,6 +198,7 @@ def test_room_is_checked_before_copying(warehouse, put, monkeypatch):
     assert query(warehouse, TOTALS) == []
 
 
+@pytest.mark.long
 def test_replacing_does_not_grow_the_file_without_bound(warehouse, tmp_path):
     sizes = []
     for version in range(10):
