@@ -44,9 +44,11 @@ def read_barcodes(path: Path, encoding: str) -> Barcodes:
         samples: dict[str, str] = {}
         for line, cells in grid.rows:
             barcode, sample = cells[barcode_at], cells[sample_at]
-            if not barcode and sample not in NULL_SPELLINGS:
+            if sample in NULL_SPELLINGS:
+                continue
+            if not barcode:
                 raise InputError(f"line {line} gives the sample {sample} but no barcode. Correct the line.")
-            if sample not in NULL_SPELLINGS and samples.setdefault(barcode, sample) != sample:
+            if samples.setdefault(barcode, sample) != sample:
                 raise InputError(f"line {line} puts {barcode} in {sample}, and an earlier line in {samples[barcode]}.")
     except NoHeaderError:
         raise InputError(f"the barcode table {path} needs the columns barcode and sample_id.") from None

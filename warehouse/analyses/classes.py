@@ -15,7 +15,7 @@ from airrhouse.warehouse.analyses.subjects import group_shuffler, study_codes, s
 from airrhouse.warehouse.options.classify import MOST_SUBJECTS_ALONE, USUAL_FOLDS, ClassifyOptions
 from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.nested import Folds, Mask
-from airrhouse.warehouse.stats.permutations import Shuffler, codes_of, levels_within, shuffler
+from airrhouse.warehouse.stats.permutations import Shuffler, codes_of, follows_batch, levels_within, shuffler
 
 # Two rounds of holding out must leave one.
 _FEWEST_SUBJECTS = 3
@@ -120,17 +120,12 @@ def _warn_of_batches(selection: Selection, label: str, is_case: Mask, held_out: 
             {"batch": selection.metadata[column], "is_case": is_case, "subject": subject_codes(selection)}
         )
         by_study = table.dropna().groupby(selection.samples["study_id"])
-        if studies := [str(study) for study, rows in by_study if _follows_batch(rows)]:
+        studies = [str(name) for name, own in by_study if follows_batch(own["is_case"], own["batch"], own["subject"])]
+        if studies:
             selection.notes.append(
                 f"Warning: in {some_of(studies)}, no {column} has both classes of {label}, so the classifier may be "
                 f"telling {column} apart, and its p-value says nothing about biology."
             )
-
-
-def _follows_batch(rows: pd.DataFrame) -> bool:
-    """A batch of one subject is no more than that subject, whom the folds and shuffles allow for."""
-    batches = rows.groupby("batch").nunique()
-    return bool(rows["is_case"].nunique() > 1 and batches["is_case"].max() == 1 and batches["subject"].max() > 1)
 
 
 def _note_uneven_studies(selection: Selection, is_case: Mask) -> None:

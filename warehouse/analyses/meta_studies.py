@@ -11,7 +11,7 @@ from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.comparisons import MetaOptions
 from airrhouse.warehouse.stats.effect_sizes import Design, is_paired
 from airrhouse.warehouse.stats.permanova import Matrix
-from airrhouse.warehouse.stats.permutations import Codes, codes_of, levels_within
+from airrhouse.warehouse.stats.permutations import Codes, codes_of, follows_batch, levels_within
 
 # Each draw is transformed by itself, so averaging them lessens noise without bringing back an effect of depth.
 _DRAWS = 10
@@ -50,9 +50,7 @@ class Model:
                 "has one value of the label" if self.is_numeric else f"has only {'cases' if labels[0] else 'controls'}"
             )
         for name, column in self.technical.iloc[at].items():
-            levels = codes_of(column.fillna(""))
-            # A run of its own for every subject is noise, not a batch.
-            if (levels_within(levels, labels) == 1).all() and (levels_within(levels, subjects) > 1).any():
+            if follows_batch(labels, column.fillna(""), subjects):
                 return f"has a label that is confounded with {name}"
         if not self.is_numeric and levels_within(codes_of(labels), subjects).min() < 2:
             return "has an arm with only one subject"

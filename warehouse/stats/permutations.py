@@ -33,6 +33,17 @@ def levels_within(groups: Codes, labels: ArrayLike) -> Codes:
     return np.bincount(groups[first])
 
 
+def follows_batch(labels: ArrayLike, batches: ArrayLike, subjects: ArrayLike) -> bool:
+    """Whether the label varies, but never inside a batch. A batch of its own for every subject is noise, not a batch.
+
+    >>> [follows_batch([1, 1, 0, 0], list(batches), range(4)) for batches in ("aabb", "abab", "abcd")]
+    [True, False, False]
+    """
+    levels = codes_of(batches)
+    is_shared = (levels_within(levels, subjects) > 1).any()
+    return bool(codes_of(labels).any() and (levels_within(levels, labels) == 1).all() and is_shared)
+
+
 @dataclass(frozen=True)
 class Shuffler:
     """Units trade labels inside their block. A unit is a subject, or one sample."""
