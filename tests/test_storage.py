@@ -12,6 +12,7 @@ from alembic import command
 from support import COMMAND, query, row, run, write_table
 from threadpoolctl import threadpool_info
 
+from airrhouse.errors import UsageError
 from airrhouse.migrations import revisions
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.analyses import fingerprint
@@ -237,6 +238,11 @@ def test_numerical_libraries_keep_to_the_thread_limit(cohorts, monkeypatch):
     monkeypatch.setattr(fingerprint, "run", watched_run)
     Warehouse(cohorts("laserson2014_flu").path, threads=1).fingerprint("f")
     assert seen == {1}
+
+
+def test_a_bad_thread_limit_is_wrong_usage_for_a_new_warehouse(tmp_path, put):
+    with pytest.raises(UsageError, match="--threads is 1 or more"):
+        Warehouse(tmp_path / "new.duckdb", threads=-9).ingest(put("a", 1))
 
 
 def test_the_rows_of_a_study_lie_together(warehouse, tmp_path):

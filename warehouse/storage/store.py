@@ -77,7 +77,7 @@ class Store:
         return db
 
     def thread_count(self) -> int:
-        return self.threads or _default_threads(self.memory_limit)
+        return _threads_under(self.threads, self.memory_limit)
 
     def attach(self, db: Connection, path: Path, read_only: bool) -> None:
         mode = "read_only" if read_only else f"storage_version {literal(STORAGE_VERSION)}"
@@ -177,8 +177,8 @@ class Store:
 
 
 @cache
-def _default_threads(memory_limit: str | None) -> int:
-    with closing(Store(Path(), memory_limit=memory_limit).new_session()) as db:
+def _threads_under(threads: int | None, memory_limit: str | None) -> int:
+    with closing(Store(Path(), threads=threads, memory_limit=memory_limit).new_session()) as db:
         return int(value(db, "select current_setting('threads')"))
 
 
