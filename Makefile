@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip --quiet
 # Tests query a warehouse with the oldest DuckDB that should read one, and nothing else installed.
 OLD_CLIENT := $(VENV)/duckdb-1.4
 
-# pip compiles nothing, which halves its time. Python then compiles the modules that are used, once.
+# Tests start many processes, which should not each compile the same modules.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test pytest lint install benchmark revision dictionary figures
@@ -57,5 +57,5 @@ install: $(VENV)/.dependencies
 
 $(VENV)/.dependencies: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) install --no-compile --constraint constraints.txt --config-settings editable_mode=strict --editable ".[dev]"
+	$(PIP) install $(PIP_FLAGS) --constraint constraints.txt --config-settings editable_mode=strict --editable ".[dev]"
 	touch $@
