@@ -1,7 +1,7 @@
 """Turn a block of delimited lines into columns, accounting for every line."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +56,27 @@ def decode_line(line: bytes, number: int, encoding: str) -> str:
         return line.decode()
     except UnicodeError:
         raise encoding_error(encoding, f"line {number}") from None
+
+
+def whole_rows(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Hold back the last lines of a block that ends inside a quoted cell, so that no row is parsed in halves."""
+    held = b""
+    for lines in blocks:
+        block = held + lines
+        end = _start_of_open_row(block)
+        held = block[end:]
+        yield block[:end]
+    yield held
+
+
+def _start_of_open_row(block: bytes) -> int:
+    if b'"' in block and block.count(b'"') % 2:
+        start, mark = len(block), b"\n" if b"\n" in block else b"\r"
+        for _ in range(_MOST_LINES_IN_A_ROW):
+            start = block.rfind(mark, 0, max(start - 1, 0)) + 1
+            if block.count(b'"', start) % 2:
+                return start
+    return len(block)
 
 
 class BlockParser:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from airrhouse.errors import InputError
-from airrhouse.loaders.blocks import BlockParser, Dialect, decode_line, encoding_error, split_line
+from airrhouse.loaders.blocks import BlockParser, Dialect, decode_line, encoding_error, split_line, whole_rows
 from airrhouse.loaders.limits import MAX_COLUMNS, MAX_LINE_BYTES, MAX_LINES_ABOVE_HEADER
 from airrhouse.loaders.streams import Stream
 from airrhouse.loaders.tables import BATCH_ROWS, Cells
@@ -98,7 +98,7 @@ class DelimitedTable:
         tables: list[pa.Table] = []
         lines: list[NDArray[np.int64]] = []
         size = 0
-        for block in itertools.chain(filter(None, self._blocks), [None]):
+        for block in itertools.chain(filter(None, whole_rows(self._blocks)), [None]):
             if block is not None:
                 table, numbers = parser.parse(block)
                 tables.append(table)
