@@ -1,10 +1,11 @@
 """What is decided once for a whole file: its abundance, its species, and which column names its samples."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from airrhouse.errors import InputError
 from airrhouse.loaders.format import COUNT_FIELDS, SAMPLE_FIELDS
+from airrhouse.loaders.formats.vj_counts import labels_among
 from airrhouse.loaders.layout import CHOSEN_COUNT, Layout, missing_column
 from airrhouse.loaders.limits import MAX_SAMPLES_IN_FILE
 from airrhouse.loaders.options import ReadOptions
@@ -47,6 +48,10 @@ class Evidence:
         self._has_rows = False
         self._calls: set[str] = set()
         self._species: set[str] = set()
+        # A count table's columns that are not read, and how often each sample has each pair of calls.
+        may_pool = any(name in options.map for name in SAMPLE_FIELDS)
+        self._labels = labels_among(layout.columns_left) if layout.format.is_count_table and not may_pool else []
+        self._pairs: Counter[tuple[object, ...]] = Counter()
         self._samples: dict[str, set[str]] = defaultdict(set)
         self._processings: dict[str | None, set[tuple[str | None, str | None]]] = defaultdict(set)
 
@@ -62,6 +67,9 @@ class Evidence:
         self._species.update(filter(None, rows.get("species").values))
         for name in rows.coded.keys() & SAMPLE_FIELDS:
             self._samples[name].update(filter(None, rows.coded[name].values))
+        if self._labels:
+            keys = [rows.get(name) for name in ("v_call", "j_call", *SAMPLE_FIELDS)]
+            self._pairs.update(zip(*([key.values[code] for code in key.codes] for key in keys), strict=True))
         if "data_processing_id" in self._layout.chains[0]:
             for owner in (None, *SAMPLE_FIELDS):
                 self._processings[owner].update(
@@ -117,6 +125,12 @@ class Evidence:
         for name, key in self._layout.annotated.items():
             if self._has_rows and name not in self._filled:
                 raise missing_column(key, self._layout.header)
+        if pair := next((key for key, rows in self._pairs.items() if rows > 1 and all(key[:2])), None):
+            raise InputError(
+                f"it counts {pair[0]} with {pair[1]} more than once, and also has {', '.join(self._labels[:5])}. "
+                f'If a column names samples, say so, as in --map "sample_id={self._labels[0]}"; to add the rows up, '
+                "pass --map sample_id=."
+            )
         if facts.species is None:
             refuse_species_dependent_names(self._calls)
         if self._options.count_unit == "rows" and facts.count_field:

@@ -58,7 +58,8 @@ def open_table(path: Path, options: ReadOptions) -> Iterator[tuple[Table, Stream
             if _TABLE_NAME.search(path.name):
                 raise
             raise NotRepertoireError(str(error)) from error
-        yield Matrix(table) if segment_across(table.header) else table, stream
+        is_matrix = segment_across(table.header) and not recognise(table.header, options)
+        yield Matrix(table) if is_matrix else table, stream
 
 
 def _table_in(path: Path, stream: Stream, options: ReadOptions) -> Table:

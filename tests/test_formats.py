@@ -135,6 +135,10 @@ def test_all_cohorts_load_with_one_command(warehouse):
         "\tIGHJ4\tIGHJ6\nIGHV1-2\t6\t0\nIGHV3-23\t1\t3\n",
         '"IGHJ4","IGHJ6"\n"IGHV1-2",6,0\n"IGHV3-23",1,3\n',
         "J;IGHV1-2;IGHV3-23;Total\nIGHJ4;6;1;7\nIGHJ6;;3;3\nTotal;6;4;10\n",
+        "donor,V,IGHJ4,IGHJ6\nD1,IGHV1-2,6,0\nD1,IGHV3-23,1,3\nTotal,,7,3\n",
+        ",IGHJ4,IGHJ6,cohort,year\nIGHV1-2,6,0,healthy,2020\nIGHV3-23,1,3,healthy,2020\n",
+        '"","J","IGHV1.2","IGHV3.23"\n"1","IGHJ4",6,1\n"2","IGHJ6",0,3\n',
+        "cohort,v,j,n,percent\nHIV,IGHV1-2,IGHJ4,6,60\nHIV,IGHV3-23,IGHJ4,1,10\nHIV,IGHV3-23,IGHJ6,3,30\n",
         "v_gene,j_gene,count\nIGHV1-2*02,IGHJ4,4\nIGHV1-2*04,IGHJ4,2\nIGHV3-23,IGHJ4,1\nIGHV3-23,IGHJ6,3\n",
     ],
 )
@@ -148,6 +152,21 @@ def test_a_count_table_has_tallies_and_no_clones(warehouse, tmp_path, text):
     ]
     assert query(warehouse, "select clone_count, abundance, count_unit from clone_counts") == [(10, None, "clones")]
     assert query(warehouse, "from clones") == query(warehouse, "from diversity_profiles") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "donor,V,IGHJ4,IGHJ6\n1,IGHV1-2,6,1\n2,IGHV1-2,2,3\n",
+        "donor,v,j,count\n1,IGHV1-2,IGHJ4,7\n2,IGHV1-2,IGHJ4,5\n",
+    ],
+)
+def test_stacked_count_tables_are_not_pooled_unasked(warehouse, tmp_path, text):
+    (tmp_path / "all.csv").write_text(text)
+    with pytest.raises(RefusedFilesError, match=r"IGHV1-2 with IGHJ4 more than once.*sample_id=donor"):
+        warehouse.ingest("all.csv")
+    warehouse.ingest("all.csv", map="sample_id=donor")
+    assert query(warehouse, "select sample_id, clone_count from clone_counts order by all") == [("1", 7), ("2", 5)]
 
 
 def test_any_other_table_needs_a_map(warehouse, tmp_path):

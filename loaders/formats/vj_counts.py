@@ -1,5 +1,6 @@
 """V x J count tables: how many clones have each pair of genes, as a matrix or in long form."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -7,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from airrhouse.errors import InputError
+from airrhouse.errors import InputError, NotRepertoireError
 from airrhouse.loaders.format import Format, Header
 from airrhouse.loaders.tables import Cells, Table
-from airrhouse.loaders.values import as_mask, header_key
+from airrhouse.loaders.values import NULL_SPELLINGS, as_mask, header_key
 
 _COLUMNS = {
     "v_call": "v_gene|v_call|v",
@@ -19,16 +20,19 @@ _COLUMNS = {
     "locus": "locus|chain",
     "species": "species",
 }
-_OTHER_COLUMNS = "sample_id|sample|sample_name|repertoire_id|study_id|subject_id|abundance|clone_fraction|frequency|X"
-_ALLOWED = {"", *(header_key(name) for names in (*_COLUMNS.values(), _OTHER_COLUMNS) for name in names.split("|"))}
-_GENE = re.compile(r"(?:TC?R[ABGD]|IG[HKL])([VJ])[\d(]", re.IGNORECASE)
-_MARGIN = r"(?i)^\(?(grand |row |column )?(totals?|sum|all)\)?$"
+_READ = {header_key(name) for names in _COLUMNS.values() for name in names.split("|")}
+# Row numbers, and figures that follow from the counts.
+_NOT_LABELS = {"", "x", "unnamed0", "indexlevel0", "abundance", "clonefraction", "frequency", "fraction", "proportion"}
+_SEQUENCE = re.compile(r"cdr|junc|seq|amino|nucl|pept|clonotype|rearr|^(aa|nt)|aa$")
+_NUMBERED_LABEL = re.compile(r"sample|donor|subject|patient|cohort|group|batch|replicate|run|time|day|id$")
+_GENE = re.compile(r"(?:[A-Z]{6}[ .])?(?:TC?R[ABGD]|IG[HKL])([VJ])[\d(]", re.IGNORECASE)
+_MARGIN = re.compile(r"(?i)^\(?(grand |row |column )?(totals?|sum|all)\)?$")
 
 
 def _long_form(names: list[str]) -> list[str] | None:
-    """Any unknown column could be a junction, and a table of clones read as this would give wrong tallies."""
+    """A table of clones read as this would give wrong tallies, so no column may look like a sequence."""
     has_counts = all(Header(names).has(_COLUMNS[field]) for field in ("v_call", "j_call", "duplicate_count"))
-    return names if has_counts and _ALLOWED.issuperset(map(header_key, names)) else None
+    return names if has_counts and not any(_SEQUENCE.search(header_key(name)) for name in names) else None
 
 
 VJ_COUNTS = Format(
@@ -40,31 +44,69 @@ VJ_COUNTS = Format(
 )
 
 
+def labels_among(names: list[str]) -> list[str]:
+    """Return the columns that may tell apart two rows of one gene pair."""
+    return [name for name in names if header_key(name) not in _NOT_LABELS | _READ]
+
+
+def _segment(name: str) -> str | None:
+    match = _GENE.match(name)
+    return match and match.group(1).upper()
+
+
 def segment_across(names: list[str]) -> str | None:
-    """Return V or J if a header is a matrix's: after its corner, it names only genes of that segment."""
-    matches = [_GENE.match(name) for name in names[1:] if name and not re.match(_MARGIN, name)]
-    segments = {match and match.group(1).upper() for match in matches}
-    return segments.pop() if len(segments) == 1 else None
+    """Return V or J if a header is a matrix's: after its corner, it names genes of that segment and of no other."""
+    found = [_segment(name) for name in names[1:] if name and not _MARGIN.match(name)]
+    genes = list(filter(None, found))
+    # One gene among other cells is more likely a row of some other table.
+    return genes[0] if len(set(genes)) == 1 and (len(genes) > 1 or len(found) == 1) else None
 
 
 class Matrix:
-    """A matrix in long form, one row a cell. Its totals are not cells."""
+    """A matrix in long form, one row a cell. Totals are not cells, and a label goes with each cell of its row."""
 
     def __init__(self, table: Table) -> None:
-        if _GENE.match(table.header[0]):
-            raise InputError(
-                f"it looks like a V x J matrix, but its first column is {table.header[0]}. Put each row's gene first."
-            )
-        self._table = table
-        down, across = ("v_gene", "j_gene") if segment_across(table.header) == "J" else ("j_gene", "v_gene")
-        self.header = [down, across, "count"]
+        names = table.header
+        across, down = ("J", "V") if segment_across(names) == "J" else ("V", "J")
+        # R's read.table turns the dash of a heading into a dot.
+        self._genes = {
+            at: re.sub(r"(?<=[\dD])\.(?=\w)", "-", name) for at, name in enumerate(names) if _segment(name) == across
+        }
+        batches = table.batches(range(len(names)), NULL_SPELLINGS, pad_short_rows=False)
+        first = list(itertools.islice(batches, 1))
+        self._batches = itertools.chain(first, batches)
+        others = {
+            at: [value.strip() for cells in first for value in cells.columns[at].drop_null().to_pylist()]
+            for at in range(len(names))
+            if at not in self._genes
+        }
+        genes_in = {at: sum(_segment(value) == down for value in values) for at, values in others.items()}
+        if not genes_in or (not any(genes_in.values()) and any(len(cells.lines) for cells in first)):
+            kind = InputError if 0 in self._genes else NotRepertoireError
+            raise kind(f"it has {across} genes across, but no column of {down} genes. Put each row's gene first.")
+        self._down = max(genes_in, key=genes_in.__getitem__)
+        labels = {*labels_among(names), *(name for name in names if header_key(name) in ("locus", "chain", "species"))}
+        self._labels = [
+            at for at in others if at != self._down and names[at] in labels and not _MARGIN.match(names[at])
+        ]
+        for at in self._labels:
+            holds_counts = len(set(others[at])) > 1 and all(map(str.isdecimal, others[at]))
+            if holds_counts and not _NUMBERED_LABEL.search(header_key(names[at])):
+                raise InputError(
+                    f'its column "{names[at]}" holds numbers but is no {across} gene. Give it the name of its gene, '
+                    "or delete it."
+                )
+        self.header = [f"{down.lower()}_gene", f"{across.lower()}_gene", "count", *(names[at] for at in self._labels)]
         self.preamble = table.preamble
 
     def batches(self, positions: Sequence[int], nulls: frozenset[str], pad_short_rows: bool) -> Iterator[Cells]:
-        genes = {at: name for at, name in enumerate(self._table.header) if at and _GENE.match(name)}
-        for cells in self._table.batches([0, *genes], nulls, pad_short_rows):
-            rows = np.flatnonzero(~as_mask(pc.match_substring_regex(cells.columns[0], _MARGIN)))
+        genes = self._genes
+        for cells in self._batches:
+            # The word Total may stand under a label, beside an empty gene.
+            titles = pc.coalesce(*(cells.columns[at] for at in (self._down, *self._labels)))
+            rows = np.flatnonzero(~as_mask(pc.match_substring_regex(titles, _MARGIN.pattern)))
             row, column = np.repeat(rows, len(genes)), np.tile(np.arange(len(genes)), len(rows))
             counts = pa.concat_arrays([cells.columns[at] for at in genes]).take(column * len(cells.lines) + row)
-            melted = [cells.columns[0].take(row), pa.array(genes.values(), pa.string()).take(column), counts]
+            melted = [cells.columns[self._down].take(row), pa.array(genes.values(), pa.string()).take(column), counts]
+            melted += [cells.columns[at].take(row) for at in self._labels]
             yield Cells({position: melted[position] for position in positions}, cells.lines[row], cells.bad_rows)
