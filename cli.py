@@ -11,6 +11,7 @@ import typer
 from airrhouse.terminal import query_commands, report_commands, study_commands  # noqa: F401  (importing declares them)
 from airrhouse.terminal.commands import app, command
 from airrhouse.terminal.ingest_summary import show_ingest
+from airrhouse.terminal.interrupts import exiting_on_ctrl_c
 from airrhouse.terminal.printing import progress_bar, show, show_analysis, show_records
 from airrhouse.terminal.startup import prepare_process
 from airrhouse.terminal.upkeep_commands import show_refresh
@@ -97,5 +98,6 @@ for _kind, _options in analysis_kinds().items():
 
 
 def main() -> None:
-    prepare_process(sys.argv[1:])
-    app(prog_name="airrhouse")
+    with exiting_on_ctrl_c():
+        prepare_process(sys.argv[1:])
+        app(prog_name="airrhouse")

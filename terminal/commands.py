@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args, get_origin
 import typer
 
 from airrhouse.errors import AirrhouseError
+from airrhouse.terminal.interrupts import interruptible
 from airrhouse.terminal.printing import say
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.options.base import Options, flag_of, option
@@ -70,7 +71,8 @@ def command(
                     given["warehouse"] = Warehouse(stated.pop("db") or context.obj, **stated, notify=say)
                 if options:
                     given["options"] = options.of(_take(options, given))
-                function(**given, **({"context": context} if "context" in asked else {}))
+                with interruptible():
+                    function(**given, **({"context": context} if "context" in asked else {}))
             except AirrhouseError as error:
                 say(str(error))
                 raise typer.Exit(error.exit_code) from None

@@ -10,6 +10,7 @@ from pathlib import Path
 import duckdb
 
 from airrhouse.errors import AirrhouseError
+from airrhouse.terminal.interrupts import interruptible
 from airrhouse.terminal.printing import say
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.query.dictionary import columns
@@ -31,19 +32,20 @@ def run_prompt(warehouse: Warehouse, run: Callable[[str], None], describe: Calla
     say(_GREETING)
     while True:
         try:
-            statement = _read_statement()
-            with suppress(OSError):
-                readline.write_history_file(history)
-            word, *rest = statement.rstrip("; ").split() or [""]
-            if word in (".quit", ".exit"):
-                return None
-            if word == ".tables":
-                describe(rest[0] if rest else None)
-            elif word.startswith("."):
-                say(_GREETING)
-            elif word:
-                run(statement)
-            sys.stdout.flush()
+            with interruptible():
+                statement = _read_statement()
+                with suppress(OSError):
+                    readline.write_history_file(history)
+                word, *rest = statement.rstrip("; ").split() or [""]
+                if word in (".quit", ".exit"):
+                    return None
+                if word == ".tables":
+                    describe(rest[0] if rest else None)
+                elif word.startswith("."):
+                    say(_GREETING)
+                elif word:
+                    run(statement)
+                sys.stdout.flush()
         except AirrhouseError as error:
             say(str(error))
         except KeyboardInterrupt:

@@ -7,18 +7,20 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from airrhouse.errors import AirrhouseError, UsageError
+from airrhouse.terminal.interrupts import interrupt_on, interruptible
 from airrhouse.terminal.printing import say
 
 
 def repeat_until_stopped(job: Callable[[], object], interval: float) -> None:
     """SIGTERM acts as Ctrl-C does: the step under way is abandoned whole, and the next start finishes it."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    say(f"Watching every {interval:g} seconds, as process {os.getpid()}. Stop it with Ctrl-C or SIGTERM.")
     last_problem = None
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), interruptible():
+        interrupt_on(signal.SIGTERM)
+        say(f"Watching every {interval:g} seconds, as process {os.getpid()}. Stop it with Ctrl-C or SIGTERM.")
         while True:
             try:
-                job()
+                with interruptible():
+                    job()
                 last_problem = None
             except UsageError:
                 raise

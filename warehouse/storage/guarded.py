@@ -35,8 +35,6 @@ def users_sql(description: str) -> Iterator[None]:
     """Report a fault in a user's SQL as theirs, not as a bug."""
     try:
         yield
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
     except duckdb.Error as error:
         message = str(error).split("\n\nLINE ")[0]
         if "single SELECT statement" in message:

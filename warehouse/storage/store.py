@@ -7,7 +7,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,6 +17,7 @@ import duckdb
 from airrhouse.errors import AirrhouseError, BusyError, UsageError
 from airrhouse.migrations import revisions
 from airrhouse.warehouse.storage.statements import Connection, literal, value
+from airrhouse.warehouse.storage.stopping import stoppable
 
 # The name that the file is attached under.
 CATALOG = "warehouse"
@@ -115,8 +116,8 @@ class Store:
             unless_opened.pop_all()
         return db
 
-    def read(self, any_revision: bool = False) -> closing[Connection]:
-        return closing(self.open(any_revision))
+    def read(self, any_revision: bool = False) -> AbstractContextManager[Connection]:
+        return stoppable(self.open(any_revision))
 
     def stored_revision(self) -> str:
         """Return the file's revision, or refuse the file. It is opened only if it has changed since it last was."""
