@@ -47,6 +47,7 @@ def classify_null(bench: Bench) -> Iterator[Figure]:
         work = f"`classify`, {len(found)} random labels, {folds} folds, shares of cases {shares}"
         measured = f"mean balanced accuracy {accuracy:.1%}; mean p {p_value.mean():.2f}"
         yield Figure(work, measured, 100 * (p_value <= 0.05).mean(), "% with p <= 0.05", at_most=7.5)
+        yield Figure(work, measured, 100 * abs(accuracy - 0.5), "points from 50%", at_most=5)
 
 
 def classify_planted(bench: Bench) -> Iterator[Figure]:

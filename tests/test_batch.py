@@ -117,7 +117,7 @@ def test_diversity_is_not_compared_across_count_units(warehouse, tmp_path):
     result = warehouse.batch("b", permutations=99)
     assert result.set_index("feature_set")["verdict"]["diversity"] == "confounded"
     assert "The count unit differs by study_id: reads in a; umis in b" in said(result)
-    assert "Few clones were seen once in 10 of the samples" in said(result)
+    assert "few clones were seen once in 10 of the samples" in said(result)
 
 
 def test_the_aging_cohort_has_a_batch_effect_and_ms_is_confounded_with_lane(cohorts):

@@ -1,5 +1,7 @@
 """The solvers and the nested loop, against scikit-learn, scipy and plain loops."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,6 +15,7 @@ from airrhouse.warehouse.stats.classifiers import LogisticGrid, PsvmGrid, Scalin
 from airrhouse.warehouse.stats.estimators import PSVM
 from airrhouse.warehouse.stats.hill import ALPHAS, hill_numbers
 from airrhouse.warehouse.stats.nested import Folds, Validation
+from airrhouse.warehouse.stats.permutations import shuffler
 
 
 def problem(samples, features, seed=0):
@@ -103,6 +106,30 @@ def test_nested_validation_equals_plain_loops_over_subjects(is_balanced):
     assert len({str(each) for each in chosen}) > 1
     validation = Validation(features, grid, Folds(subjects, subjects, subjects))
     assert validation.held_out_scores(np.array([np.roll(is_case, 3), is_case]))[0][1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("grid", [PsvmGrid(True), LogisticGrid()])
+def test_the_study_earns_nothing_and_hides_no_effect(grid):
+    generator, studies, each = np.random.default_rng(0), np.repeat([0, 1], 10), np.arange(20)
+    is_case = each % 10 < np.where(studies, 3, 7)
+    found = []
+    for features in generator.normal(size=(6, 20, 3)) + 10 * studies[:, None] * [1, 1, 0]:
+        validation = Validation(features, grid, Folds(each, each % 5, each % 5), strata=studies)
+        labels = shuffler(is_case, each, studies).shuffles(30, generator)
+        found.append(validation.accuracies(labels, validation.held_out_scores(labels)[0])["balanced_accuracy"])
+    # Without strata this is 0.6 or more. The mean has a standard error near 0.012.
+    assert np.mean(found) == pytest.approx(0.5, abs=0.04)
+    assert validation.accuracies(is_case, 0.5 - studies)["balanced_accuracy"] == pytest.approx(0.5)
+    planted = replace(validation, features=features + is_case[:, None] * [0, 0, 6])
+    assert planted.accuracies(is_case, planted.held_out_scores(is_case[None])[0][0])["balanced_accuracy"] > 0.9
+
+
+def test_studies_count_by_their_mantel_haenszel_weights():
+    studies, is_case = np.array([0, 0, 1, 1, 1, 1]), np.array([1, 0, 1, 0, 0, 0], bool)
+    validation = Validation(np.zeros((6, 1)), LogisticGrid(), Folds(*[np.arange(6)] * 3), strata=studies)
+    # The studies weigh 1 x 1 / 2 and 1 x 3 / 4, or 0.4 and 0.6. The second misses its case and one control.
+    found = validation.accuracies(is_case, np.array([1, -1, -1, 1, -1, -1]))
+    assert [found["sensitivity"], found["specificity"]] == pytest.approx([0.4, 0.4 + 0.6 * 2 / 3])
 
 
 def test_a_held_out_subjects_label_never_reaches_its_score():

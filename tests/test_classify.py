@@ -83,34 +83,57 @@ def test_a_study_that_poses_as_the_label_is_not_significant(warehouse):
     load_statuses(warehouse, ["CLL"] * 8, "a", arm=list("xxxxxxxy"))
     load_statuses(warehouse, ["healthy"] * 8, "b", arm=list("yyyyyyyx"))
     result = warehouse.classify("c", label="arm", permutations=49)
-    assert min(result["balanced_accuracy"][0], result["shuffled_accuracy"][0]) > 0.75
+    assert result.loc[0, ["balanced_accuracy", "shuffled_accuracy"]].tolist() == pytest.approx([0.5, 0.5], abs=0.08)
     assert result["p_value"][0] > 0.1
-    assert "knowing only the study gives a balanced accuracy of 88%" in said(result)
+    by_paper = warehouse.classify("c", label="arm", permutations=0, preset="greiff2015")
+    assert by_paper["balanced_accuracy"][0] > 0.75
+    assert "Warning: studies differ in their share of cases" in said(by_paper)
+    assert "knowing only the study gives a balanced accuracy of 88%" in said(by_paper)
     for label in ("status", "study_id"):
         refused = run("classify", "c", "--label", label)
         assert (refused.exit_code, "coincides with study_id" in refused.stderr) == (1, True)
 
 
-def test_a_label_that_coincides_once_samples_are_left_out_is_refused(warehouse):
-    load_sizes(warehouse, [[900, 100], [800, 200], [700, 300], [5, 1]], "a", arm=list("xxxy"))
-    load_sizes(warehouse, [[600, 400], [550, 450], [950, 50]], "b", arm=list("yyy"))
-    with pytest.raises(AirrhouseError, match="coincides with study_id"):
-        warehouse.classify("c", label="arm")
+def test_a_study_that_cannot_test_the_label_is_left_out_and_sets_no_depth(warehouse):
+    load_statuses(warehouse, study="a", lane=[1, 1, 2, 2] * 2)
+    load_statuses(warehouse, study="b", depth=500, lane=[1, None] * 4)
+    load_sizes(warehouse, [[500, 100], [400, 200], [5, 1]], "c", status=["CLL", "CLL", "healthy"])
+    result = warehouse.classify("c", label="status", permutations=0, alphas="0,2")
+    assert query(warehouse, "select distinct study_id, reason from analysis_samples order by all") == [
+        ("a", None),
+        ("b", "status is confounded with lane in b"),
+        ("c", "it has under a tenth of the median depth of 1,000 reads"),
+        ("c", "its study has only one class of status"),
+    ]
+    assert [note[:29] for note in result.notes if "compared at" in note] == ["Samples are compared at 1,000"]
+    assert "Warning: status is confounded with lane in b" in said(result)
+
+
+def test_a_label_that_is_its_lane_is_refused_unless_lanes_are_held_out(cohorts):
+    warehouse = cohorts("immunarch_ms")
+    for command in (["classify", "c", "--label"], ["fingerprint", "f", "--group"]):
+        refused = run(*command, "status")
+        assert refused.exit_code == 1
+        assert "with lane in immunarch_ms (lane A is all C, lane B is all C, lane C is all MS)" in refused.stderr
+    assert query(warehouse, "select count(*) from analyses") == [(0,)]
+    load_statuses(warehouse, lane=[1, 2, 3, 4] * 2, run_id=list("abcd") * 2)
+    result = warehouse.classify("c", label="status", where=TRAINING, hold_out="lane", permutations=9, alphas="0,2")
+    # Four lanes can be split in 6 ways, and eight subjects in 70.
+    assert "only 6 arrangements" in said(result)
 
 
 def test_folds_keep_a_donor_whole_across_studies_and_hold_out_takes_a_study(warehouse):
-    load_statuses(warehouse, study="a", donor_id=list("ABCDEFGH"), lane=[1, 2] * 4)
+    load_statuses(warehouse, study="a", donor_id=list("ABCDEFGH"), site=[1, 2] * 4)
     load_statuses(warehouse, study="b", donor_id=list("ABCDWXYZ"))
     folds = "select list(fold order by study_id, sample_id) from classification_predictions"
-    result = warehouse.classify("c", label="status", permutations=0)
+    warehouse.classify("c", label="status", permutations=0)
     assert query(warehouse, folds) == [([1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4, 9, 10, 11, 12],)]
-    assert "Warning: in a, no lane has both classes of status" in said(result)
     assert query(warehouse, "select p_value, subject_count from classifications") == [(None, 12)]
     result = warehouse.classify("c", label="status", permutations=9, hold_out="study_id")
     assert query(warehouse, folds) == [([1] * 8 + [2] * 8,)]
     assert result["balanced_accuracy"][0] == 1
     with pytest.raises(AirrhouseError, match="nothing to learn from"):
-        warehouse.classify("c", label="status", hold_out="lane")
+        warehouse.classify("c", label="status", hold_out="site")
 
 
 def test_classes_are_found_or_named_and_the_rest_is_left_out(warehouse):

@@ -72,7 +72,7 @@ def test_the_test_skips_pairs_of_one_subject_and_samples_without_a_label(warehou
         (None, 8),
     ]
     assert "Not in the test, because it has no arm: s/S06." in result.notes
-    assert "Arrangements of the labels: 6" in said(result)
+    assert "only 6 arrangements" in said(result)
 
 
 @pytest.mark.parametrize("is_paired", [False, True])
@@ -108,11 +108,20 @@ def test_a_label_that_is_the_study_or_the_subject_is_refused(warehouse):
     assert by_subject["within_pairs"].tolist() == [1, 1, 2]
 
 
+def test_groups_that_never_meet_in_a_lane_are_not_compared(warehouse):
+    load_usage(warehouse, people(6), "a", lane=list("AABBCC"), arm=list("xyxyzz"))
+    load_usage(warehouse, people(4, 1), "b", lane=list("AABB"), arm=list("xxyy"))
+    result = warehouse.fingerprint("f", group="arm", permutations=9, replicates=1)
+    overall = result.tables["fingerprint_tests"].iloc[-1]
+    assert (overall["within_pairs"], overall["between_pairs"]) == (2, 4)
+    assert "Not in the test: a/S04, a/S05, b/S00, b/S01, b/S02, b/S03." in said(result)
+
+
 def test_a_donor_in_two_studies_is_one_subject(warehouse):
     load_usage(warehouse, people(4), "a", arm=list("xxyy"), Donor_ID=list("pqrs"))
     load_usage(warehouse, people(4, 1), "b", arm=list("xxyy"), Donor_ID=list("pqrs"))
     # Four people can be split in 6 ways. Eight, in two studies, could be in 36.
-    assert "Arrangements of the labels: 6," in said(warehouse.fingerprint("f", group="arm"))
+    assert "only 6 arrangements" in said(warehouse.fingerprint("f", group="arm"))
 
 
 def test_correction_of_an_unbalanced_design_removes_the_batch_and_keeps_the_group(warehouse, tmp_path):

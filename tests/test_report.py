@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reports import COLUMN, FINGERPRINT, SAMPLE, VALUE
 from scipy.stats import false_discovery_control
+from size_tables import load_sizes
 from support import query, row, run, write_table
 from usage_tables import load_usage, people
 
@@ -93,9 +94,19 @@ def test_the_methods_say_how_a_paired_label_was_shuffled(warehouse):
     load_usage(warehouse, people(8), subject_id=np.repeat(list("abcd"), 2), visit=["pre", "post"] * 4)
     warehouse.fingerprint("f", group="visit", permutations=20, replicates=1)
     text = said(warehouse).loc["f"]
-    assert "shuffles samples within their subject" in text["methods"]
+    assert "or the samples of a subject that was in several groups" in text["methods"]
     assert "are not clearly closer" in text["findings"]
     assert "p cannot fall much below 0.062" in text["cautions"]
+
+
+def test_a_caution_reaches_the_report_whatever_its_words(warehouse):
+    # Every clone is seen once or twice, so singletons are missing only from what --rows lets through.
+    load_sizes(warehouse, [[1] * 60 + [2] * 50, [1] * 60 + [2] * 49])
+    warehouse.profile("whole", alphas="0")
+    warehouse.profile("filtered", alphas="0", rows="abundance > 1")
+    cautions = said(warehouse)["cautions"].fillna("")
+    assert "seen once in 1 of the samples, such as s/S00" in cautions["filtered"]
+    assert not cautions["whole"]
 
 
 def test_stale_and_confounded_results_open_the_page(reported):

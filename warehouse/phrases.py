@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+# Stored notes begin with this, so changing it would unmark them.
+_CAUTION = "Warning: "
+
 
 def some_of(names: Sequence[str], most: int = 10) -> str:
     """List the first few names.
@@ -10,3 +13,16 @@ def some_of(names: Sequence[str], most: int = 10) -> str:
     'a, b and 1 more'
     """
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def caution(text: str) -> str:
+    """Mark an analysis's note as a reason not to take its result at face value. The report opens with these.
+
+    >>> [is_caution(note) for note in (caution("it is odd."), "It is odd.")]
+    [True, False]
+    """
+    return _CAUTION + text
+
+
+def is_caution(note: str) -> bool:
+    return note.startswith(_CAUTION)

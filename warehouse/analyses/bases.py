@@ -40,7 +40,7 @@ def build_on(selection: Selection, base: Base, counts_genes: bool) -> None:
     name = selection.depth_set_by = base["analysis"]
     selection.inputs.based_on, selection.inputs.based_on_created_at = name, base["created_at"]
     if base["is_stale"]:
-        selection.notes.append(f"{name} is stale, and is used as it was stored. `airrhouse refresh` would refit it.")
+        selection.warn(f"{name} is stale, and is used as it was stored. `airrhouse refresh` would refit it.")
     query = """
         select max(species) from samples join analysis_samples using (study_id, sample_id)
         where analysis = ? and is_included"""

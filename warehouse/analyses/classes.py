@@ -6,16 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.loaders.sheets import field_key, nearest
-from airrhouse.warehouse.analyses.factors import TECHNICAL_COLUMNS, text_of
+from airrhouse.loaders.sheets import nearest
+from airrhouse.warehouse.analyses.confounding import confounded_studies, refusal
+from airrhouse.warehouse.analyses.factors import text_of
 from airrhouse.warehouse.analyses.selection import Selection
-from airrhouse.warehouse.analyses.subjects import group_shuffler, study_codes, subject_codes
+from airrhouse.warehouse.analyses.subjects import refuse_label_of_study, study_codes, subject_codes
 from airrhouse.warehouse.options.classify import MOST_SUBJECTS_ALONE, USUAL_FOLDS, ClassifyOptions
 from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.nested import Folds, Mask
-from airrhouse.warehouse.stats.permutations import Shuffler, codes_of, follows_batch, levels_within, shuffler
+from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, levels_within, shuffler
 
 # Two rounds of holding out must leave one.
 _FEWEST_SUBJECTS = 3
@@ -37,6 +39,12 @@ class Classes:
 
     def is_case(self, selection: Selection) -> Mask:
         return _as_text(selection, self.column).isin(self.cases).to_numpy()
+
+    def named(self, is_case: Mask) -> NDArray[np.str_]:
+        return np.where(is_case, *self.names)
+
+    def of(self, selection: Selection) -> NDArray[np.str_]:
+        return self.named(self.is_case(selection))
 
 
 def choose_classes(selection: Selection, options: ClassifyOptions) -> Classes:
@@ -97,9 +105,6 @@ def plan_folds(selection: Selection, classes: Classes, options: ClassifyOptions)
         f"{is_case.sum():,} cases ({classes.names[0]}) and {(~is_case).sum():,} controls ({classes.names[1]}), "
         f"from {people:,} subjects. Each {held_out} is held out in turn."
     )
-    _warn_of_batches(selection, classes.column, is_case, options.hold_out)
-    if not options.hold_out:
-        _note_uneven_studies(selection, is_case)
     return folds
 
 
@@ -113,37 +118,45 @@ def _nothing_to_learn(selection: Selection, options: ClassifyOptions, is_held_ou
     )
 
 
-def _warn_of_batches(selection: Selection, label: str, is_case: Mask, held_out: str | None) -> None:
-    technical = TECHNICAL_COLUMNS - {field_key(label), field_key(held_out or "")}
-    for column in (name for name in selection.metadata.columns if field_key(name) in technical):
-        table = pd.DataFrame(
-            {"batch": selection.metadata[column], "is_case": is_case, "subject": subject_codes(selection)}
-        )
-        by_study = table.dropna().groupby(selection.samples["study_id"])
-        studies = [str(name) for name, own in by_study if follows_batch(own["is_case"], own["batch"], own["subject"])]
-        if studies:
-            selection.notes.append(
-                f"Warning: in {some_of(studies)}, no {column} has both classes of {label}, so the classifier may be "
-                f"telling {column} apart, and its p-value says nothing about biology."
-            )
+def leave_out_untestable(selection: Selection, classes: Classes, options: ClassifyOptions) -> bool:
+    """Leave out the studies whose classes cannot be told from a batch or from the study. Return whether any were."""
+    names, studies = classes.of(selection), selection.samples["study_id"]
+    refuse_label_of_study(selection, names, classes.column)
+    has_both = (levels_within(study_codes(selection), names) > 1)[study_codes(selection)]
+    confounded = confounded_studies(selection, names, classes.column, options.hold_out)
+    if confounded and studies[has_both].nunique() == len(confounded):
+        way_out = f"If each class has several, --hold-out {confounded[0].batch} tests on one that the model never saw."
+        raise refusal(confounded, way_out)
+    if has_both.any() and not options.preset:
+        selection.leave_out(~has_both, f"its study has only one class of {classes.column}")
+    for each in confounded:
+        selection.leave_out(selection.samples["study_id"] == each.study, each.reason)
+        selection.warn(f"{each.reason}, so that study is left out.")
+    return len(selection) < len(studies)
 
 
-def _note_uneven_studies(selection: Selection, is_case: Mask) -> None:
+def plan_strata(selection: Selection, is_case: Mask, options: ClassifyOptions) -> Codes | None:
+    """Return the studies, if the classes are to be compared inside them. The paper's recipe knows no studies."""
     studies = study_codes(selection)
+    if not studies.any():
+        return None
+    if not options.preset:
+        selection.notes.append("Cases and controls weigh the same inside each study, so the study alone scores 50%.")
+        return studies
     cases, controls = (np.bincount(studies, each) / each.sum() for each in (is_case, ~is_case))
     if (by_study := np.maximum(cases, controls).sum() / 2) >= _NOTABLE_ACCURACY:
-        selection.notes.append(
-            f"Studies differ in their share of cases: knowing only the study gives a balanced accuracy of "
-            f"{by_study:.0%}. The p-value allows for that, the accuracy does not. See --hold-out study_id."
+        selection.warn(
+            f"studies differ in their share of cases: knowing only the study gives a balanced accuracy of "
+            f"{by_study:.0%}. The p-value allows for that. Without --preset, the accuracy does too."
         )
+    return None
 
 
 def plan_shuffles(selection: Selection, classes: Classes, folds: Folds, hold_out: str | None) -> Shuffler:
     """Shuffle subjects within study. Held-out groups are strata too, or move whole if each has one class."""
     is_case, studies = classes.is_case(selection), study_codes(selection)
-    of_subjects = group_shuffler(selection, is_case, classes.column)
     if not hold_out:
-        return of_subjects
+        return shuffler(is_case, folds.subjects, studies)
     if (levels_within(folds.outer, is_case) == 1).all() and (levels_within(folds.subjects, folds.outer) == 1).all():
         return shuffler(is_case, folds.outer, studies)
     return shuffler(is_case, folds.subjects, codes_of(studies, folds.outer))

@@ -8,17 +8,24 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.warehouse.analyses.classes import Classes, choose_classes, plan_folds, plan_shuffles
+from airrhouse.warehouse.analyses.classes import (
+    Classes,
+    choose_classes,
+    leave_out_untestable,
+    plan_folds,
+    plan_shuffles,
+    plan_strata,
+)
 from airrhouse.warehouse.analyses.comparable import INDICES, Profiles
 from airrhouse.warehouse.analyses.diversity import included, read_spectra
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.predictors import Predictors, read_predictors
 from airrhouse.warehouse.analyses.selection import Selection
-from airrhouse.warehouse.analyses.subjects import refuse_label_of_study
+from airrhouse.warehouse.analyses.subjects import warn_of_few_labellings
 from airrhouse.warehouse.options.classify import ClassifyOptions
 from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.classifiers import LogisticGrid, PsvmGrid, Scaling
-from airrhouse.warehouse.stats.nested import Mask, Validation, accuracies, shuffled_accuracies
+from airrhouse.warehouse.stats.nested import Mask, Validation, shuffled_accuracies
 from airrhouse.warehouse.stats.permutations import Shuffler, permutation_p, seeded_chunks
 from airrhouse.warehouse.stats.rarefaction import Floats
 
@@ -35,20 +42,19 @@ def run(selection: Selection, options: ClassifyOptions) -> Findings:
 
 def _classify(selection: Selection, options: ClassifyOptions) -> Findings:
     classes = choose_classes(selection, options)
-    _refuse_study_as_label(selection, classes)
-    predictors = read_predictors(selection, options, _class_names(classes, classes.is_case(selection)))
-    _refuse_study_as_label(selection, classes)
+    predictors = _read_testable(selection, classes, options)
     folds, is_case = plan_folds(selection, classes, options), classes.is_case(selection)
     if not Scaling.of(predictors.values).varies.any():
         raise AirrhouseError(f"Every sample has the same {options.features}, so there is nothing to predict from.")
+    strata = plan_strata(selection, is_case, options)
     if options.model == "psvm":
         grid = PsvmGrid(not options.preset, give_up_at=options.max_features + _HOPELESS_EXCESS)
-        validation = Validation(predictors.values, grid, folds, options.max_features)
+        validation = Validation(predictors.values, grid, folds, options.max_features, strata)
     else:
-        validation = Validation(predictors.values, LogisticGrid(), folds)
+        validation = Validation(predictors.values, LogisticGrid(), folds, strata=strata)
 
     (scores,), (selected_shares,) = validation.held_out_scores(is_case[None])
-    found, model = accuracies(is_case, scores), validation.final_model(is_case)
+    found, model = validation.accuracies(is_case, scores), validation.final_model(is_case)
     shuffler = plan_shuffles(selection, classes, folds, options.hold_out)
     chunks = seeded_chunks(options.permutations, options.seed, _SHUFFLES_A_TASK)
     shuffled = np.concatenate(
@@ -86,8 +92,8 @@ def _classify(selection: Selection, options: ClassifyOptions) -> Findings:
         "classifications": pd.DataFrame([record]),
         "classification_predictions": selection.keys.assign(
             fold=folds.outer + 1,
-            actual=_class_names(classes, is_case),
-            predicted=_class_names(classes, scores > 0),
+            actual=classes.named(is_case),
+            predicted=classes.named(scores > 0),
             score=scores,
             is_correct=(scores > 0) == is_case,
         ),
@@ -102,12 +108,16 @@ def _classify(selection: Selection, options: ClassifyOptions) -> Findings:
     return Findings(tables, summary, predictors.depth)
 
 
-def _class_names(classes: Classes, is_case: Mask) -> np.typing.NDArray[np.str_]:
-    return np.where(is_case, *classes.names)
-
-
-def _refuse_study_as_label(selection: Selection, classes: Classes) -> None:
-    refuse_label_of_study(selection, _class_names(classes, classes.is_case(selection)), classes.column)
+def _read_testable(selection: Selection, classes: Classes, options: ClassifyOptions) -> Predictors:
+    """Losing shallow samples can leave a study untestable. It then goes too, and the rest are read again."""
+    leave_out_untestable(selection, classes, options)
+    while True:
+        start = len(selection.notes)
+        predictors = read_predictors(selection, options, classes.of(selection))
+        of_reading = slice(start, len(selection.notes))
+        if not leave_out_untestable(selection, classes, options):
+            return predictors
+        del selection.notes[of_reading]
 
 
 def _note_result(selection: Selection, record: dict[str, Any], features: pd.DataFrame, shuffler: Shuffler) -> None:
@@ -118,8 +128,7 @@ def _note_result(selection: Selection, record: dict[str, Any], features: pd.Data
         notes.append(
             f"{count:,} shuffles {how} average {record['shuffled_accuracy']:.1%}; p = {record['p_value']:.3g}."
         )
-        if shuffler.arrangements <= 100:
-            notes.append(f"This design has only {shuffler.arrangements:.0f} labellings, so p cannot be very small.")
+        warn_of_few_labellings(selection, shuffler)
     if record["model"] == "psvm":
         chosen = features[features["weight"] != 0].sort_values("weight", key=abs, ascending=False, kind="stable")
         names = some_of(list(chosen["feature"])) if len(chosen) else "no feature, since none helped"
@@ -136,7 +145,7 @@ def _baselines(
         for (name, alpha), index in zip(INDICES.items(), values.T, strict=True):
             alone = replace(validation, features=(index if options.log is False else np.log(index))[:, None])
             scores = alone.held_out_scores(is_case[None])[0][0]
-            rows.append({"index_name": name, "alpha": alpha, **accuracies(is_case, scores)})
+            rows.append({"index_name": name, "alpha": alpha, **alone.accuracies(is_case, scores)})
     return pd.DataFrame(rows, columns=["index_name", "alpha", "balanced_accuracy", "sensitivity", "specificity"])
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from airrhouse.warehouse.analyses.clone_sizes import filtered_spectra
 from airrhouse.warehouse.analyses.depth import common_depth
-from airrhouse.warehouse.analyses.diversity import Spectra, included, one_count_unit, rarefy, singleton_notes
+from airrhouse.warehouse.analyses.diversity import Spectra, included, one_count_unit, rarefy, warn_of_missing_singletons
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.profiles import DiversityOptions
 from airrhouse.warehouse.stats.rarefaction import Floats, Spectrum, coverage, depth_at_coverage
@@ -70,7 +70,7 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, groups:
     if options.coverage:
         target = _common_coverage(selection, spectra, options.target_coverage, group_of)
         kept = included(selection, spectra)
-        selection.notes += singleton_notes(selection, kept)
+        warn_of_missing_singletons(selection, kept)
         depths = np.array([depth_at_coverage(each, target) for each in kept], float)
         selection.notes.append(
             f"That takes {depths.min():,.0f} to {depths.max():,.0f} {unit}."
@@ -80,7 +80,7 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, groups:
     depth = common_depth(selection, observed, unit, options.depth, groups=_of_included(selection, group_of))
     selection.require(1, "Diversity")
     kept = included(selection, spectra)
-    selection.notes += singleton_notes(selection, kept)
+    warn_of_missing_singletons(selection, kept)
     return Profiles(kept, np.full(len(kept), float(depth)), alphas, common_depth=depth, count_unit=unit)
 
 

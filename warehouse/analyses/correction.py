@@ -98,9 +98,7 @@ def _check_design(selection: Selection, batches: Terms, protected: Terms) -> Non
             f"{count} samples are too few to tell {batch_names} from {kept_names} and from chance. Protect less."
         )
     if shared >= _NEARLY_CONFOUNDED:
-        selection.notes.append(
-            f"Warning: {batch_names} explains {shared:.0%} of {kept_names}, so few samples tell them apart."
-        )
+        selection.warn(f"{batch_names} explains {shared:.0%} of {kept_names}, so few samples tell them apart.")
 
 
 def _cross_table(selection: Selection, batches: Terms, protected: Terms) -> str:

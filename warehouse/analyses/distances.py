@@ -1,6 +1,7 @@
 """Distances between a fingerprint's samples, and the test of --group on them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,20 @@ from scipy.stats import mannwhitneyu
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.sheets import field_key
+from airrhouse.warehouse.analyses.confounding import batch_strata, confounded_studies, refusal
+from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS
 from airrhouse.warehouse.analyses.features import Features
 from airrhouse.warehouse.analyses.selection import IDS, Selection
-from airrhouse.warehouse.analyses.subjects import refuse_label_of_study, study_codes, subject_codes
+from airrhouse.warehouse.analyses.subjects import (
+    refuse_label_of_study,
+    study_codes,
+    subject_codes,
+    warn_of_few_labellings,
+)
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions
 from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.distances import RDI_DRAWS, Matrix, Pairs, rdi, separation_p_values
-from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, levels_within, shuffler
+from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, shuffler
 
 # Pairs grow with the square of the samples: this many have 4.5 million.
 MOST_SAMPLES = 3_000
@@ -78,17 +86,18 @@ def _design(selection: Selection, options: FingerprintOptions, name: str) -> _De
     batches = {name: pd.factorize(selection.column(name))[0] for name in options.correct}
     strata, subjects = codes_of(study_codes(selection), *batches.values()), subject_codes(selection)
     stratum = " and ".join(dict.fromkeys(["study_id", *batches]))
-    is_tested = has_label.copy()
-    is_tested[has_label] = (levels_within(strata[has_label], labels[has_label]) > 1)[strata[has_label]]
+    is_tested = _has_contrast(labels, strata)
     if not is_tested.any():
         raise AirrhouseError(
             f"{column} is confounded with {stratum}: no batch holds two of its values, so it cannot be tested."
         )
     _note_untested(selection, ~has_label, f"it has no {column}")
     _note_untested(selection, has_label & ~is_tested, f"its {stratum} has only one value of {column}")
+    strata = _apart_by_batch(selection, values, is_tested, strata)
+    is_tested &= _has_contrast(labels, strata)
     tested_levels, codes = np.unique(labels[is_tested], return_inverse=True)
     shuffles = shuffler(codes, subjects[is_tested], strata[is_tested])
-    if shuffles.scheme == "samples" and field_key(column) not in map(field_key, ("subject_id", "donor_id")):
+    if shuffles.scheme == "samples" and field_key(column) not in SUBJECT_COLUMNS:
         raise AirrhouseError(
             f"Each value of {column} belongs to one subject, so its effect cannot be told from the differences between "
             "people. --group is for categories that several subjects share; --group subject_id compares subjects."
@@ -99,15 +108,40 @@ def _design(selection: Selection, options: FingerprintOptions, name: str) -> _De
     if shuffles.scheme != "samples" and (between_people := is_compared & (subjects[first] != subjects[second])).any():
         is_compared = between_people
     selection.notes.append(f"The test of {column} shuffles {_SHUFFLED[shuffles.scheme]}, within {stratum}.")
-    if shuffles.arrangements < 100:
-        selection.notes.append(
-            f"Arrangements of the labels: {shuffles.arrangements:.0f}, so p cannot fall much below "
-            f"{1 / shuffles.arrangements:.2g}."
-        )
+    warn_of_few_labellings(selection, shuffles)
     groups = [str(levels[at]) for at in tested_levels]
     all_codes = np.full(len(labels), -1)
     all_codes[is_tested] = codes
     return _Design(column, groups, all_codes, is_tested, is_compared, shuffles)
+
+
+def _has_contrast(labels: Codes, strata: Codes) -> NDArray[np.bool_]:
+    """Return which samples have a label, in a stratum that has another."""
+    labelled = pd.Series(labels).where(labels >= 0)
+    return np.array(labelled.notna() & (labelled.groupby(strata).transform("nunique") > 1))
+
+
+def _apart_by_batch(
+    selection: Selection, values: "pd.Series[Any]", is_tested: NDArray[np.bool_], strata: Codes
+) -> Codes:
+    """Split the strata, so that groups which never meet in a batch, run_id or lane are not compared."""
+    part, column, labels = selection.subset(is_tested), str(values.name), values[is_tested].to_numpy(str)
+    if not (apart := batch_strata(part, labels, column)):
+        return strata
+    split, batches = np.full(len(strata), -1), " and ".join(apart)
+    split[is_tested] = codes_of(strata[is_tested], *apart.values())
+    is_left = _has_contrast(codes_of(labels), split[is_tested])
+    if not is_left.any():
+        way_out = "Without --group, the fingerprint is made and nothing is tested."
+        if confounded := confounded_studies(part, labels, column):
+            raise refusal(confounded, way_out)
+        raise AirrhouseError(f"{column} is confounded with {batches}, so it cannot be tested. {way_out}")
+    untested = some_of(part.subset(~is_left).names)
+    selection.warn(
+        f"{column} is partly confounded with {batches}, so groups that never meet in one are not compared."
+        + f" Not in the test: {untested}." * bool(untested)
+    )
+    return split
 
 
 def _note_untested(selection: Selection, is_untested: NDArray[np.bool_], reason: str) -> None:

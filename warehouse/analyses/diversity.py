@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from airrhouse.errors import AirrhouseError
@@ -11,6 +12,7 @@ from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.stats.hill import ALPHAS
 from airrhouse.warehouse.stats.rarefaction import Floats, Spectrum, rarefied_hill_numbers
 from airrhouse.warehouse.storage.statements import literal
+from airrhouse.warehouse.storage.views import definitions
 
 # By repertoire_key, so that it stays right when samples are left out.
 Spectra = dict[int, Spectrum]
@@ -78,13 +80,26 @@ def one_count_unit(selection: Selection, other_way_out: str = "") -> str:
     )
 
 
-def singleton_notes(selection: Selection, spectra: Sequence[Spectrum]) -> list[str]:
-    """Warn of the samples that sample_quality marks with lacks_singletons, judging the clones that are analysed."""
-    is_odd = [each.richness >= 50 and each.clones_of_size(1) < each.clone_counts.max() / 2 for each in spectra]
-    if not any(is_odd):
-        return []
-    return [
-        f"Few clones were seen once in {sum(is_odd):,} of the samples, such as "
-        f"{selection.names[is_odd.index(True)]}. Rarefaction, coverage and Chao1 take counts to be independent "
-        "draws, and mislead on amplified or filtered ones."
-    ]
+def warn_of_missing_singletons(selection: Selection, spectra: Sequence[Spectrum]) -> None:
+    """Warn of the samples whose analysed clones sample_quality would mark with lacks_singletons."""
+    keys = selection.samples["repertoire_key"].to_numpy()
+    sizes = {
+        "repertoire_key": np.repeat(keys, [len(each.sizes) for each in spectra]),
+        "clone_size": np.concatenate([each.sizes for each in spectra]),
+        "clone_count": np.concatenate([each.clone_counts for each in spectra]),
+    }
+    # Filters and pools change the spectra, so the view's own query is run with these in place of the stored ones.
+    query = f"""
+        with repertoires as (
+            select stored.* replace (totals.clone_count as clone_count)
+            from main.repertoires as stored
+            join (select repertoire_key, sum(clone_count) as clone_count from analysed group by all) as totals
+                using (repertoire_key)
+        ), clone_spectra as (select * from analysed)
+        select study_id || '/' || sample_id from ({definitions()["sample_quality"].query})
+        where lacks_singletons order by study_id, sample_id"""
+    if odd := selection.db.from_df(pd.DataFrame(sizes)).query("analysed", query).fetchall():
+        selection.warn(
+            f"few clones were seen once in {len(odd):,} of the samples, such as {odd[0][0]}. Rarefaction, coverage "
+            "and Chao1 take counts to be independent draws, and mislead on amplified or filtered ones."
+        )

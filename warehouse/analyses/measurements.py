@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.warehouse.analyses.diversity import diversity_at_common_depth, included, read_spectra, singleton_notes
+from airrhouse.warehouse.analyses.diversity import (
+    diversity_at_common_depth,
+    included,
+    read_spectra,
+    warn_of_missing_singletons,
+)
 from airrhouse.warehouse.analyses.selection import IDS, Selection
 from airrhouse.warehouse.analyses.usage import Usage, drawn_fractions, usage_at_common_depth
 from airrhouse.warehouse.options.comparisons import Compared, ComparisonOptions
@@ -69,7 +74,8 @@ def _keep_one_unit(part: Selection) -> None:
 def note_missing_singletons(selection: Selection) -> None:
     counted = selection.subset(selection.samples["abundance"].notna())
     if len(counted):
-        selection.notes += singleton_notes(counted, included(counted, read_spectra(counted, counted.clone_spectra)))
+        warn_of_missing_singletons(counted, included(counted, read_spectra(counted, counted.clone_spectra)))
+        selection.notes += counted.notes
 
 
 def account_for(selection: Selection, rosters: Sequence[tuple[str, pd.DataFrame]]) -> None:

@@ -5,7 +5,8 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.loaders.sheets import field_key
-from airrhouse.warehouse.analyses.factors import TECHNICAL_COLUMNS, categories, term
+from airrhouse.warehouse.analyses.confounding import technical_columns
+from airrhouse.warehouse.analyses.factors import categories, term
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.genes import one_species
 from airrhouse.warehouse.analyses.measurements import account_for, note_missing_singletons
@@ -14,6 +15,7 @@ from airrhouse.warehouse.analyses.meta_studies import Model, Study, estimate
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.comparisons import MetaOptions
+from airrhouse.warehouse.phrases import caution
 from airrhouse.warehouse.stats.pooling import pool, q_values, weights_of
 
 _FEATURE = ["feature_set", "feature"]
@@ -61,15 +63,12 @@ def _studies(selection: Selection, options: MetaOptions) -> tuple[list[Study], M
     # Under --by, the samples of one level may come from several studies.
     covariates = pd.concat([term(selection, name) for name in ["study_id", *options.adjust]], axis=1)
     covariates = covariates.loc[:, ~covariates.columns.duplicated()]
-    technical = [str(name) for name in selection.metadata.columns if field_key(name) in TECHNICAL_COLUMNS]
-    technical = [name for name in technical if field_key(name) not in map(field_key, options.label)]
     model = Model(
         is_numeric=not options.case,
         labels=labels["label"].set_axis(keys),
         subjects=pd.Series(subject_codes(selection), keys),
         covariates=covariates.set_axis(keys),
-        # Read directly, since a pool may span lanes.
-        technical=selection.metadata[technical].astype("string").set_axis(keys),
+        technical=technical_columns(selection, *options.label).set_axis(keys),
     )
     by = categories(selection, options.by)
     problems = labels["problem"].set_axis(keys)
@@ -153,10 +152,8 @@ def _reading_notes(pooled: pd.DataFrame, effects: pd.DataFrame, facts: pd.DataFr
         notes.append(f"With only {len(used)} studies, tau and I² are poorly known, and there is little power.")
     # Of two studies, one always has half of the weight.
     if len(used) > 1 and weights.max() > _DOMINANT_WEIGHT * (1.5 if len(used) == 2 else 1):
-        notes.append(
-            f"{weights.idxmax()} dominates, with {weights.max():.0%} of the weight for a typical feature, which makes "
-            "false positives likelier. Check meta_leave_one_out."
-        )
+        share = f"{weights.idxmax()} dominates, with {weights.max():.0%} of the weight for a typical feature"
+        notes.append(caution(f"{share}, which makes false positives likelier. Check meta_leave_one_out."))
     if len(used) > 1 and (lone := int((pooled["study_count"] == 1).sum())):
         notes.append(f"{lone:,} of the features vary in one study only, and have that study's own effect.")
     if not options.case and used["design"].nunique() > 1:

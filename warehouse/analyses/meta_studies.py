@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from airrhouse.warehouse.analyses.confounding import batch_followed
 from airrhouse.warehouse.analyses.measurements import Measurement, measure
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.comparisons import MetaOptions
 from airrhouse.warehouse.stats.effect_sizes import Design, is_paired
 from airrhouse.warehouse.stats.permanova import Matrix
-from airrhouse.warehouse.stats.permutations import Codes, codes_of, follows_batch, levels_within
+from airrhouse.warehouse.stats.permutations import Codes, codes_of, levels_within
 
 # Each draw is transformed by itself, so averaging them lessens noise without bringing back an effect of depth.
 _DRAWS = 10
@@ -49,9 +50,8 @@ class Model:
             return (
                 "has one value of the label" if self.is_numeric else f"has only {'cases' if labels[0] else 'controls'}"
             )
-        for name, column in self.technical.iloc[at].items():
-            if follows_batch(labels, column.fillna(""), subjects):
-                return f"has a label that is confounded with {name}"
+        if batch := batch_followed(self.technical.iloc[at], labels, subjects):
+            return f"has a label that is confounded with {batch}"
         if not self.is_numeric and levels_within(codes_of(labels), subjects).min() < 2:
             return "has an arm with only one subject"
         design = self.design(part)

@@ -67,8 +67,8 @@ def _stored(db: Connection, name: str) -> tuple[Base, ClassifyOptions]:
 def _warn_of_unseen_pairs(selection: Selection, predictors: Predictors, is_unseen: Mask, name: str) -> None:
     unseen = (predictors.values[:, is_unseen] ** 2).sum(axis=1)
     if (unseen > UNSEEN_SHARE).any():
-        selection.notes.append(
-            f"Warning: up to {unseen.max():.0%} of the clones have V-J pairs that {name} never saw, in "
+        selection.warn(
+            f"up to {unseen.max():.0%} of the clones have V-J pairs that {name} never saw, in "
             f"{some_of(selection.subset(unseen > UNSEEN_SHARE).names)}."
         )
 

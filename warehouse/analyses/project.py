@@ -72,8 +72,8 @@ def _scores(selection: Selection, onto: str, features: Features, noun: str) -> N
     is_unseen = ~features.names["feature"].isin(weights.index).to_numpy()
     unseen = features.counts[:, is_unseen].sum(axis=1) / features.counts.sum(axis=1)
     if (unseen > UNSEEN_SHARE).any():
-        selection.notes.append(
-            f"Warning: up to {unseen.max():.0%} of the clones have {noun} that {onto} never saw, and that it cannot "
+        selection.warn(
+            f"up to {unseen.max():.0%} of the clones have {noun} that {onto} never saw, and that it cannot "
             f"show, in {some_of(selection.subset(unseen > UNSEEN_SHARE).names)}."
         )
     aligned = weights.reindex(features.names["feature"], fill_value=0).to_numpy()

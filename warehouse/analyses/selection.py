@@ -17,7 +17,7 @@ from airrhouse.warehouse.analyses.pools import find_pools
 from airrhouse.warehouse.analyses.sources import Sources
 from airrhouse.warehouse.options.analyses import AnalysisOptions
 from airrhouse.warehouse.parallel import Spread
-from airrhouse.warehouse.phrases import some_of
+from airrhouse.warehouse.phrases import caution, some_of
 from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
 from airrhouse.warehouse.storage.inputs import Inputs
 from airrhouse.warehouse.storage.staleness import selection_version
@@ -200,6 +200,9 @@ class Selection:
         """Return a generator for each sample. Its draws depend on the seed and its ids, and on no other sample."""
         digests = (xxhash.xxh3_64_intdigest(json.dumps(ids).encode()) for ids in self._ids())
         return [np.random.default_rng([self._seed, digest]) for digest in digests]
+
+    def warn(self, text: str) -> None:
+        self.notes.append(caution(text))
 
     def left_out_notes(self) -> list[str]:
         by_reason = defaultdict(list)

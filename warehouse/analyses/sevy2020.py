@@ -71,8 +71,8 @@ def _drawn(selection: Selection, usage: Usage, depth: int, replicates: int) -> F
         draws[at] = log_z_scores(generator.multinomial(depth, usage.counts[at] / totals[at], replicates))
     selection.notes.append(f"Each replicate draws {depth:,} clones with replacement.")
     if shallow := int((totals < depth).sum()):
-        selection.notes.append(
-            f"Warning: samples with fewer clones than that: {shallow:,}, down to {totals.min():,} in "
+        selection.warn(
+            f"samples with fewer clones than that: {shallow:,}, down to {totals.min():,} in "
             f"{selection.names[totals.argmin()]}. Their depth can pose as biology; without --preset it cannot."
         )
     return Features(usage.features, draws, usage.counts, depth)

@@ -74,7 +74,7 @@ def _levels(selection: Selection, options: TrajectoryOptions) -> Sequence[str]:
         if count > 1:
             raise UsageError(f'--levels has "{level}" twice.')
         if level not in present:
-            selection.notes.append(f'Warning: no sample has {options.time} "{level}"{nearest(level, present)}.')
+            selection.warn(f'no sample has {options.time} "{level}"{nearest(level, present)}.')
     return levels
 
 

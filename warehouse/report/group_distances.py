@@ -5,12 +5,14 @@ from functools import partial
 import altair as alt
 import pandas as pd
 
+from airrhouse.loaders.sheets import field_key
+from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS
 from airrhouse.warehouse.report.charts import BLUE, ROW_HEIGHT, VERMILION, Chart, categories, chart_of, named_rows, tip
 from airrhouse.warehouse.report.content import Figure, Section, Table
 from airrhouse.warehouse.report.methods import sentences
 from airrhouse.warehouse.report.pairs import Pairs
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import SIGNIFICANCE, counted, number, p_value
+from airrhouse.warehouse.report.words import SIGNIFICANCE, counted, listed, number, p_value
 
 _MEASURES = {"fingerprint": "distance on PC1 and PC2", "rdi": "RDI"}
 _TEST_COLUMNS = {
@@ -45,12 +47,11 @@ def add_to(section: Section, analysis: StoredAnalysis) -> None:
         section.figures.append(Figure("distances", title, reading, partial(_boxes, analysis.query(_QUANTILES))))
         rows = tests.fillna({"group_value": "(all groups)"})
         section.tables.append(Table.of(f"Tests of {column}", rows, _TEST_COLUMNS, "fingerprint_tests"))
-        section.cautions += analysis.notes_with("Arrangements of the labels: ")
         section.methods = sentences(
             section.methods,
             f"Mean distances between and within the groups of “{column}” were compared by a one-sided test of "
             f"{counted(analysis.options['permutations'], 'permutation')}.",
-            *analysis.notes_with(f"The test of {column} shuffles "),
+            _shuffles_sentence(column, analysis.options["correct"]),
         )
         if analysis.options["correct"]:
             section.methods += " For that test, each batch's mean was removed without regard to any other column."
@@ -69,6 +70,13 @@ def add_to(section: Section, analysis: StoredAnalysis) -> None:
             " The Repertoire Dissimilarity Index (Bolen et al. 2017) was computed with every sample drawn down to "
             f"{depths['depth'].iloc[0]:,} clones."
         )
+
+
+def _shuffles_sentence(column: str, batches: list[str]) -> str:
+    stratum = listed(dict.fromkeys(["study_id", *batches]))
+    if field_key(column) in SUBJECT_COLUMNS:
+        return f"Samples were shuffled within {stratum}."
+    return f"Shuffles moved whole subjects within {stratum}, or the samples of a subject that was in several groups."
 
 
 def _finding(test: "pd.Series[float]") -> str:

@@ -54,9 +54,6 @@ class StoredAnalysis:
             where analysis = ? and is_included and coalesce(pool_sample_id, sample_id) = sample_id"""
         return self.sample_count - int(value(self.db, query, [self.name]))
 
-    def notes_with(self, phrase: str) -> list[str]:
-        return [note for note in self.notes if phrase in note]
-
     def base(self) -> "StoredAnalysis | None":
         """Return the analysis that this one builds on, unless it has been run again or removed."""
         query = "select analysis from analyses where analysis = ? and created_at = ?"

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from airrhouse.warehouse.stats.permutations import Codes
 from airrhouse.warehouse.stats.rarefaction import Floats
 
 # One row per labelling, one column per sample: True for a case.
@@ -39,8 +40,11 @@ class Grid(Protocol):
     def settings(self) -> list[dict[str, float]]:
         """The settings, simplest model first: the first of equally good ones is chosen."""
 
-    def fit(self, scaled: Floats, labels: Labels) -> tuple[Floats, Floats]:
-        """Return weights as labellings x settings x features, and intercepts as labellings x settings."""
+    def fit(self, scaled: Floats, labels: Labels, strata: Codes | None = None) -> tuple[Floats, Floats]:
+        """Return weights as labellings x settings x features, and intercepts as labellings x settings.
+
+        With ``strata``, such as studies, only differences between the classes of one stratum are learnt from.
+        """
 
 
 @dataclass(frozen=True)
@@ -62,17 +66,19 @@ class PsvmGrid:
     def settings(self) -> list[dict[str, float]]:
         return [{"epsilon": epsilon, "cost": cost} for epsilon, cost in product(self.epsilons, self.costs)]
 
-    def fit(self, scaled: Floats, labels: Labels) -> tuple[Floats, Floats]:
+    def fit(self, scaled: Floats, labels: Labels, strata: Codes | None = None) -> tuple[Floats, Floats]:
         # numba takes half a second to import, which logistic regression need not pay.
         from airrhouse.warehouse.stats.boxed_lasso import solve_grid
 
         targets = np.where(labels, 1.0, -1.0)
+        # Less its stratum's mean, a target is uncorrelated with whatever only tells the strata apart.
+        fitted = targets if strata is None else 2 * (labels - _case_shares(labels, strata))
         epsilons, costs = np.array(self.epsilons, float), np.array(self.costs, float)
-        weights = solve_grid(scaled, targets, epsilons, costs, self.give_up_at)
+        weights = solve_grid(scaled, fitted, epsilons, costs, self.give_up_at)
         weights = weights.reshape(len(labels), -1, scaled.shape[1])
         if not self.is_balanced:
             return weights, np.broadcast_to(targets.mean(axis=1)[:, None], weights.shape[:2])
-        midpoints = class_weights(labels) @ scaled
+        midpoints = class_weights(labels, strata) @ scaled
         return weights, _unless_one_class(labels, -(weights @ midpoints[:, :, None])[:, :, 0])
 
 
@@ -86,12 +92,12 @@ class LogisticGrid:
     def settings(self) -> list[dict[str, float]]:
         return [{"cost": cost} for cost in self.costs]
 
-    def fit(self, scaled: Floats, labels: Labels) -> tuple[Floats, Floats]:
+    def fit(self, scaled: Floats, labels: Labels, strata: Codes | None = None) -> tuple[Floats, Floats]:
         # The weights lie in the span of the samples, which for a profile has few dimensions that matter.
         left, strengths, right = np.linalg.svd(scaled, full_matrices=False)
         rank = np.count_nonzero(strengths > 1e-6)
         design = np.c_[np.ones(len(scaled)), left[:, :rank] * strengths[:rank]]
-        importance = len(scaled) * class_weights(labels) * _has_both(labels)[:, None]
+        importance = len(scaled) * class_weights(labels, strata) * _has_both(labels)[:, None]
         found = np.zeros((len(labels), len(self.costs), rank + 1))
         for at, cost in enumerate(self.costs):
             found[:, at] = _newton(design, labels, importance, cost, found[:, max(at - 1, 0)])
@@ -141,14 +147,29 @@ def _conjugate_step(design: Floats, curvature: Floats, penalty: Floats, gradient
     return step
 
 
-def class_weights(labels: Labels) -> Floats:
+def class_weights(labels: Labels, strata: Codes | None = None) -> Floats:
     """Return a weight for each sample, such that each class has a half in all.
+
+    With ``strata``, the classes also weigh the same inside each stratum, so that knowing the stratum is no help.
+    A stratum counts by cases x controls / samples, as in Mantel-Haenszel pooling: with one class, not at all.
 
     >>> class_weights(np.array([[True, False, False]])).tolist()
     [[0.5, 0.25, 0.25]]
+    >>> class_weights(np.array([True, False, True, True]), np.array([0, 0, 1, 1])).tolist()
+    [0.5, 0.5, 0.0, 0.0]
     """
-    cases = labels.sum(axis=-1, keepdims=True)
-    return np.asarray(0.5 / np.where(labels, cases, labels.shape[-1] - cases))
+    if strata is None:
+        cases = labels.sum(axis=-1, keepdims=True)
+        return np.asarray(0.5 / np.where(labels, cases, labels.shape[-1] - cases))
+    weights = np.abs(labels - _case_shares(labels, strata))
+    total = weights.sum(axis=-1, keepdims=True)
+    return np.asarray(weights / np.where(total > 0, total, 1))
+
+
+def _case_shares(labels: Labels, strata: Codes) -> Floats:
+    """Return for each sample the share of cases in its stratum."""
+    members = np.eye(strata.max() + 1)[strata]
+    return np.asarray((labels @ members)[..., strata] / np.bincount(strata)[strata])
 
 
 def _has_both(labels: Labels) -> NDArray[np.bool_]:

@@ -44,6 +44,8 @@ class Validation:
     grid: Grid
     folds: Folds
     most_features: int | None = None
+    # Each sample's study. The classes are then compared inside studies, both to fit and to score.
+    strata: Codes | None = None
 
     def held_out_scores(self, labels: Labels) -> tuple[Floats, Floats]:
         """Return labellings x samples of scores, and labellings x features of the share of folds that chose each."""
@@ -64,10 +66,25 @@ class Validation:
         scaling, weights, intercepts = self._fit(is_case[None], everyone)
         return Model(self.grid.settings[chosen], scaling, weights[0, chosen], float(intercepts[0, chosen]))
 
+    def accuracies(self, labels: Labels, scores: Floats) -> dict[str, Floats]:
+        """Return balanced accuracy, sensitivity and specificity, along the last axis."""
+        # Whole weights keep the figures of a single study exact.
+        weights = np.ones(labels.shape) if self.strata is None else class_weights(labels, self.strata)
+        is_right = (scores > 0) == labels
+        sensitivity, specificity = (np.average(is_right, -1, weights * each) for each in (labels, ~labels))
+        return {
+            "balanced_accuracy": (sensitivity + specificity) / 2,
+            "sensitivity": sensitivity,
+            "specificity": specificity,
+        }
+
+    def _strata_of(self, is_member: Mask) -> Codes | None:
+        return None if self.strata is None else self.strata[is_member]
+
     def _fit(self, labels: Labels, is_training: Mask) -> tuple[Scaling, Floats, Floats]:
         training = self.features[is_training]
         scaling = Scaling.of(training)
-        weights, intercepts = self.grid.fit(scaling(training), labels[:, is_training])
+        weights, intercepts = self.grid.fit(scaling(training), labels[:, is_training], self._strata_of(is_training))
         return scaling, weights, intercepts
 
     def _choose(self, labels: Labels, trainings: Mask) -> NDArray[np.intp]:
@@ -75,7 +92,7 @@ class Validation:
         shape = (len(trainings), len(labels), len(self.grid.settings))
         accuracy, oversized = np.zeros(shape), np.zeros(shape, int)
         models = np.zeros(len(trainings), int)
-        worth = [class_weights(labels[:, is_training]) for is_training in trainings]
+        worth = [class_weights(labels[:, each], self._strata_of(each)) for each in trainings]
         for mask, served in self._inner_fits(trainings).items():
             is_training = np.frombuffer(mask, bool)
             scaling, weights, intercepts = self._fit(labels, is_training)
@@ -101,19 +118,8 @@ class Validation:
         return served
 
 
-def accuracies(labels: Labels, scores: Floats) -> dict[str, Floats]:
-    """Return balanced accuracy, sensitivity and specificity, along the last axis."""
-    sensitivity = ((scores > 0) & labels).sum(axis=-1) / labels.sum(axis=-1)
-    specificity = ((scores <= 0) & ~labels).sum(axis=-1) / (~labels).sum(axis=-1)
-    return {
-        "balanced_accuracy": (sensitivity + specificity) / 2,
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-    }
-
-
 def shuffled_accuracies(task: tuple[Validation, Shuffler, int, np.random.Generator]) -> Floats:
     """Run the whole nested validation on each of some shuffles."""
     validation, shuffler, count, generator = task
     labels = shuffler.shuffles(count, generator)
-    return accuracies(labels, validation.held_out_scores(labels)[0])["balanced_accuracy"]
+    return validation.accuracies(labels, validation.held_out_scores(labels)[0])["balanced_accuracy"]

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import gammaln
 
 Codes = NDArray[np.intp]
@@ -33,15 +35,38 @@ def levels_within(groups: Codes, labels: ArrayLike) -> Codes:
     return np.bincount(groups[first])
 
 
+def linked_sets(first: Codes, second: Codes) -> Codes:
+    """Number the sets of samples that are linked, directly or through others, by sharing a code. -1 links nothing.
+
+    >>> linked_sets(np.array([0, 1, 1, 2, 3]), np.array([0, 0, 1, -1, -1])).tolist()
+    [0, 0, 0, 1, 2]
+    """
+    is_known, count = second >= 0, len(first)
+    links = coo_array((np.ones(is_known.sum()), (first[is_known], count + second[is_known])), (2 * count, 2 * count))
+    return codes_of(connected_components(links, directed=False)[1][first])
+
+
+def comparable_sets(labels: ArrayLike, batches: ArrayLike, subjects: ArrayLike) -> Codes:
+    """Number the sets of labels that meet in batches. Between two sets, label and batch cannot be told apart.
+
+    A batch of its own for every subject is noise, not a batch.
+
+    >>> comparable_sets(list("xyxyzz"), list("aabbcc"), range(6)).tolist()
+    [0, 0, 0, 0, 1, 1]
+    """
+    levels = codes_of(batches)
+    is_shared = (levels_within(levels, subjects) > 1).any()
+    return linked_sets(codes_of(labels), levels) if is_shared else np.zeros_like(levels)
+
+
 def follows_batch(labels: ArrayLike, batches: ArrayLike, subjects: ArrayLike) -> bool:
-    """Whether the label varies, but never inside a batch. A batch of its own for every subject is noise, not a batch.
+    """Whether the label varies, but never inside a batch.
 
     >>> [follows_batch([1, 1, 0, 0], list(batches), range(4)) for batches in ("aabb", "abab", "abcd")]
     [True, False, False]
     """
-    levels = codes_of(batches)
-    is_shared = (levels_within(levels, subjects) > 1).any()
-    return bool(codes_of(labels).any() and (levels_within(levels, labels) == 1).all() and is_shared)
+    sets = comparable_sets(labels, batches, subjects)
+    return bool(sets.any() and (levels_within(sets, labels) == 1).all())
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,11 @@ class Definition:
     comment: str
     column_comments: Mapping[str, str]
 
+    @property
+    def query(self) -> str:
+        """A view's select statement."""
+        return self.sql.partition(" as\n")[2].rstrip(";\n")
+
 
 @cache
 def definitions() -> dict[str, Definition]:

@@ -2,12 +2,12 @@
 
 import importlib
 
+from airrhouse.warehouse.phrases import is_caution
 from airrhouse.warehouse.report.content import Section, Table
 from airrhouse.warehouse.report.methods import selection_sentence
 from airrhouse.warehouse.report.stored import StoredAnalysis
 from airrhouse.warehouse.report.words import counted
 
-_WARNING = "Warning: "
 _LEFT_OUT_COLUMNS = {"study_id": "Study", "sample_id": "Sample", "reason": "Because"}
 
 
@@ -17,7 +17,7 @@ def section_of(analysis: StoredAnalysis) -> Section:
         lost = f"It has lost {analysis.removed_count:,} of its {analysis.sample_count:,} samples, so it is not shown."
         return Section([lost], "", [])
     section: Section = importlib.import_module(f"{__name__}.{analysis.kind}").describe(analysis)
-    section.cautions += [note for note in analysis.notes if note.startswith(_WARNING)]
+    section.cautions += filter(is_caution, analysis.notes)
     left_out = analysis.table("analysis_samples").query("not is_included")
     if len(left_out):
         section.findings.append(f"It leaves out {counted(len(left_out), 'selected sample')}.")

@@ -71,7 +71,7 @@ def describe(analysis: StoredAnalysis) -> Section:
         shares = chosen.set_index("feature")["selected_share"].nlargest(MOST_FEATURES)
         figures.append(Figure("features", "Features chosen", reading, partial(bars, shares, "Share of folds", ".0%")))
     table = Table.of("Accuracy", accuracies, _ACCURACY_COLUMNS, "classification_baselines")
-    return Section(findings, _methods(analysis, result), figures, [table], cautions)
+    return Section(findings, _methods(analysis, result, predictions["study_id"].nunique()), figures, [table], cautions)
 
 
 def _null(shuffles: pd.DataFrame, result: dict[Any, Any]) -> Chart:
@@ -106,7 +106,7 @@ def _baselines(accuracies: pd.DataFrame) -> Chart:
     return alt.layer(chart, reference_line(x=0.5).mark_rule(color=BLACK, strokeDash=[4, 3], strokeWidth=1.5))
 
 
-def _methods(analysis: StoredAnalysis, result: dict[Any, Any]) -> str:
+def _methods(analysis: StoredAnalysis, result: dict[Any, Any], study_count: int) -> str:
     options, is_usage = analysis.options, result["feature_set"] == "vj_usage"
     held_out = f"each value of {options['hold_out']}" if options["hold_out"] else "whole subjects"
     model = "A P-SVM (Hochreiter and Obermayer 2006)" if result["model"] == "psvm" else "A logistic regression"
@@ -121,6 +121,8 @@ def _methods(analysis: StoredAnalysis, result: dict[Any, Any]) -> str:
         f"from {features_in_words(result['feature_set'])} under nested "
         f"cross-validation, in {counted(result['fold_count'], 'outer fold')} that held out {held_out}; scaling and "
         "tuning were fitted inside each fold.",
+        "Cases and controls were weighted equally inside each study, both in fitting and in the accuracy."
+        * (study_count > 1 and not options["preset"]),
         f"The procedure was repeated on {counted(result['permutations'], 'permutation')} of the labels, which "
         "respected subjects and studies." * bool(result["permutations"]),
     )

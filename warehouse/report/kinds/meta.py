@@ -107,8 +107,7 @@ def describe(analysis: StoredAnalysis) -> Section:
         Table.of("Studies", studies, _STUDY_COLUMNS, "meta_studies"),
         Table.of("Effects, by q-value", effects, _EFFECT_COLUMNS, "meta_effects"),
     ]
-    cautions = _cautions(studies, used) + analysis.notes_with(" dominates, with ")
-    return Section(findings, _methods(analysis, effects, measure, used), figures, tables, cautions)
+    return Section(findings, _methods(analysis, effects, measure, used), figures, tables, _cautions(studies, used))
 
 
 def _cautions(studies: pd.DataFrame, used: int) -> list[str]:
