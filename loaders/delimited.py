@@ -15,7 +15,7 @@ from airrhouse.loaders.limits import MAX_COLUMNS, MAX_LINE_BYTES, MAX_LINES_ABOV
 from airrhouse.loaders.streams import Stream
 from airrhouse.loaders.tables import BATCH_ROWS, Cells
 
-DELIMITERS = ("\t", ",", ";", "|")
+_DELIMITERS = ("\t", ",", ";", "|")
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\n|\r|$)")
 _ROW_NAME = re.compile(r"\d+$|(TC?R[ABGD]|IG[HKL])[VJ]")
 _ROWS_TO_INSPECT = 5
@@ -55,9 +55,14 @@ def _first_line(block: bytes) -> bytes:
     return next(_LINE.finditer(block)).group(1)
 
 
-def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
-    """R's write.table puts row names, which are numbers or a matrix's genes, under no heading at all."""
-    is_named = all(len(row) == len(header) + 1 and _ROW_NAME.match(row[0]) for row in rows)
+def delimiters_for(text: str) -> tuple[str, ...]:
+    """A space separates cells only as R's write.table has it: between quoted headings."""
+    return (*_DELIMITERS, " ") if '" "' in text else _DELIMITERS
+
+
+def has_row_names(header: list[str], rows: list[list[str]], is_quoted: bool = False) -> bool:
+    """R's write.table puts row names under no heading. Without its quotes, only numbers and genes pass for them."""
+    is_named = all(len(row) == len(header) + 1 and (is_quoted or _ROW_NAME.match(row[0])) for row in rows)
     return is_named and any(row[-1] for row in rows)
 
 
@@ -71,7 +76,7 @@ class DelimitedTable:
         self.preamble: list[str] = []
         for match in itertools.islice(_LINE.finditer(head), MAX_LINES_ABOVE_HEADER):
             line = decode_line(match.group(1), len(self.preamble) + 1, encoding)
-            for delimiter in DELIMITERS:
+            for delimiter in delimiters_for(line):
                 if delimiter in line and is_header(header := [cell.strip() for cell in split_line(line, delimiter)]):
                     self._start(header, delimiter, head[match.end() :], line.startswith('"'))
                     return
@@ -84,7 +89,7 @@ class DelimitedTable:
         self._blocks = itertools.chain([body], self._blocks)
         lines = (match.group(1) for match in itertools.islice(_LINE.finditer(body), _ROWS_TO_INSPECT))
         rows = [split_line(line.decode(errors="replace"), delimiter) for line in lines if line.strip()]
-        if has_row_names(header, rows):
+        if has_row_names(header, rows, quotes_everything):
             header = ["", *header]
         while not header[-1]:
             header.pop()

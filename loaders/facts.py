@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from airrhouse.errors import InputError
 from airrhouse.loaders.format import COUNT_FIELDS, SAMPLE_FIELDS
 from airrhouse.loaders.formats.vj_counts import labels_among
-from airrhouse.loaders.layout import CHOSEN_COUNT, Layout, missing_column
+from airrhouse.loaders.layout import CHOSEN_COUNT, POOLED, Layout, missing_column
 from airrhouse.loaders.limits import MAX_SAMPLES_IN_FILE
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.rows import ID_COUNT, Rows
@@ -48,6 +48,7 @@ class Evidence:
         self._has_rows = False
         self._calls: set[str] = set()
         self._species: set[str] = set()
+        self._pooled: set[str] = set()
         # A count table's columns that are not read, and how often each sample has each pair of calls.
         may_pool = any(name in options.map for name in SAMPLE_FIELDS)
         self._labels = labels_among(layout.columns_left) if layout.format.is_count_table and not may_pool else []
@@ -67,6 +68,7 @@ class Evidence:
         self._species.update(filter(None, rows.get("species").values))
         for name in rows.coded.keys() & SAMPLE_FIELDS:
             self._samples[name].update(filter(None, rows.coded[name].values))
+        self._pooled = set(sorted(self._pooled.union(filter(None, rows.get(POOLED).values)))[:3])
         if self._labels:
             keys = [rows.get(name) for name in ("v_call", "j_call", *SAMPLE_FIELDS)]
             self._pairs.update(zip(*([key.values[code] for code in key.codes] for key in keys), strict=True))
@@ -119,6 +121,15 @@ class Evidence:
     def _secondary(self, sample_field: str | None) -> frozenset[tuple[str | None, str | None]]:
         repeated = self._by_sample(sample_field).items()
         return frozenset((sample, each) for sample, found in repeated for each in found - self._primary(sample, found))
+
+    def warnings(self, facts: Facts) -> list[str]:
+        if len(self._pooled) < 2 or facts.sample_field:
+            return []
+        column = self._layout.column_name(POOLED)
+        return [
+            f"it is one sample, though its {column} column holds several values, such as "
+            f'{", ".join(sorted(self._pooled))}. To split it, pass --map "sample_id={column}".'
+        ]
 
     def check(self, facts: Facts) -> None:
         """Refuse a file that, now that all of it has been seen, has no single reading."""

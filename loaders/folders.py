@@ -10,7 +10,7 @@ from pathlib import Path
 from airrhouse.loaders.formats import imgt
 from airrhouse.loaders.sources import Source, chain_of, has_fixed_name, sample_name_of, stamp_of, stem_of
 
-_SHEET_NAME = re.compile(r"(samples|metadata)\.(tsv|csv|txt|tab|xlsx|json|ya?ml)", re.IGNORECASE)
+_SHEET_NAME = re.compile(r"(samples|metadata)\.((tsv|csv|txt|tab)(\.gz)?|xls[xm]?|ods|json|ya?ml)", re.IGNORECASE)
 _NOT_TABLES = re.compile(
     r"\.(log|report|html?|pdf|png|svg|jpe?g|md|json|ya?ml|xml|pb|vloupe|cloupe|h5|h5ad|rds|rdata|bam|bai|sam|fai"
     r"|fa|fasta|fq|fastq|vdjca|clns|clna|shmt|sh|py|r|md5|docx?|pptx?|duckdb(\.\w+)?)(\.gz)?$|\.report\.txt$",

@@ -7,7 +7,7 @@ from functools import lru_cache
 import pyarrow as pa
 
 from airrhouse.errors import InputError
-from airrhouse.loaders.values import header_key, parse_boolean
+from airrhouse.loaders.values import header_key, parse_verdict
 
 Fields = dict[str, pa.StringArray]
 
@@ -61,7 +61,7 @@ class Format:
     # Count column -> its unit, where that is not the default of its field.
     units: Mapping[str, str] = field(default_factory=dict)
     null_values: frozenset[str] = frozenset()
-    verdict: Callable[[str], bool | None] = parse_boolean
+    verdict: Callable[[str], bool | None] = parse_verdict
     derive: Callable[[Fields], Fields] | None = None
     pads_short_rows: bool = False
     # Endings that tell apart the column sets of several chains on one line.

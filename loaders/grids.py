@@ -11,11 +11,13 @@ from pathlib import Path
 
 from airrhouse.errors import InputError
 from airrhouse.loaders.blocks import encoding_error
-from airrhouse.loaders.delimited import DELIMITERS, NoHeaderError, has_row_names
+from airrhouse.loaders.delimited import NoHeaderError, delimiters_for, has_row_names
 from airrhouse.loaders.limits import MAX_COLUMNS, MAX_LINES_ABOVE_HEADER, MAX_SHEET_BYTES
 from airrhouse.loaders.streams import open_stream
 
-SPREADSHEET_MAGIC = b"PK\x03\x04"
+_ZIP_MAGIC = b"PK\x03\x04"
+# The second is that of Excel's older .xls.
+SPREADSHEET_MAGIC = (_ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 NumberedRows = list[tuple[int, list[str]]]
 
 
@@ -25,6 +27,8 @@ class Grid:
     # Each row that is not empty, with its line number, as wide as the header.
     rows: NumberedRows
     delimiter: str | None = None
+    # The headers of such tables on a workbook's other worksheets, where they have rows.
+    other_headers: tuple[list[str], ...] = ()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -57,7 +61,7 @@ def read_grid(path: Path, encoding: str, is_header: Callable[[list[str]], bool])
     if content.startswith(SPREADSHEET_MAGIC):
         return _first_table([(None, rows) for rows in _worksheets(content)], is_header)
     text = decode(content, encoding)
-    heads = [(delimiter, _text_rows(text, delimiter, MAX_LINES_ABOVE_HEADER)) for delimiter in DELIMITERS]
+    heads = [(delimiter, _text_rows(text, delimiter, MAX_LINES_ABOVE_HEADER)) for delimiter in delimiters_for(text)]
     delimiter, _, _ = _find_header(heads, is_header)
     return _first_table([(delimiter, _text_rows(text, delimiter or "", None))], is_header)
 
@@ -76,9 +80,11 @@ def _worksheets(content: bytes) -> list[NumberedRows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as packed:
-            _check_size(sum(member.file_size for member in packed.infolist()))
-            is_excel = any(name.startswith("xl/") for name in packed.namelist())
+        is_excel = True
+        if content.startswith(_ZIP_MAGIC):
+            with zipfile.ZipFile(io.BytesIO(content)) as packed:
+                _check_size(sum(member.file_size for member in packed.infolist()))
+                is_excel = "xl/workbook.xml" in packed.namelist()
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = []
         for name in book.sheet_names:
@@ -135,4 +141,6 @@ def _first_table(readings: Sequence[tuple[str | None, NumberedRows]], is_header:
                 f"line {line} has more cells than the header has names. Name the column, or quote a cell that "
                 "holds the separator."
             )
-    return Grid(header, [(line, (cells + [""] * len(header))[: len(header)]) for line, cells in rows], delimiter)
+    rows = [(line, (cells + [""] * len(header))[: len(header)]) for line, cells in rows]
+    tops = (other[:-1][:MAX_LINES_ABOVE_HEADER] for _, other in readings if other is not all_rows)
+    return Grid(header, rows, delimiter, tuple(cells for top in tops for _, cells in top if is_header(cells)))

@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from airrhouse.loaders.values import null_unless, text_bytes
+from airrhouse.loaders.values import null_unless, text_bytes, without_nulls
 
 _BASES = "TCAG"
 _STANDARD_CODE = "FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG"
 _UNCERTAIN, _INVALID = 4, 5
+_NO_SEQUENCE = frozenset({"NONE", "NULL", "NAN", "MISSING", "UNKNOWN", "UNDEFINED", "UNRESOLVED"})
 
 
 def _base_codes() -> NDArray[np.uint8]:
@@ -34,7 +35,10 @@ _BASE_CODES, _RESIDUES = _base_codes(), _residues()
 
 
 def upper_case(sequences: pa.StringArray) -> pa.StringArray:
-    return sequences if text_bytes(sequences).max(initial=0) < ord("a") else pc.ascii_upper(sequences)
+    """Put sequences in upper case, in which a word that stands for a missing one would pass for a peptide."""
+    if text_bytes(sequences).max(initial=0) < ord("a"):
+        return sequences
+    return without_nulls(pc.ascii_upper(sequences), _NO_SEQUENCE)
 
 
 def translate(junctions: pa.StringArray) -> pa.StringArray:

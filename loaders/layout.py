@@ -11,19 +11,32 @@ import pyarrow as pa
 
 from airrhouse.errors import InputError, NotRepertoireError
 from airrhouse.loaders.blocks import split_line
-from airrhouse.loaders.delimited import DELIMITERS, DelimitedTable, NoHeaderError
-from airrhouse.loaders.format import COUNT_FIELDS, DEFAULT_UNITS, SAMPLE_FIELDS, STORED_FIELDS, Format, Header
+from airrhouse.loaders.delimited import DelimitedTable, NoHeaderError, delimiters_for
+from airrhouse.loaders.format import COUNT_FIELDS, DEFAULT_UNITS, FIELDS, SAMPLE_FIELDS, STORED_FIELDS, Format, Header
 from airrhouse.loaders.formats import FORMATS
 from airrhouse.loaders.formats.vj_counts import Matrix, segment_across
-from airrhouse.loaders.grids import SPREADSHEET_MAGIC, read_grid
+from airrhouse.loaders.grids import SPREADSHEET_MAGIC, Grid, read_grid
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.streams import Stream, open_stream
 from airrhouse.loaders.tables import ArrowTable, Table
 from airrhouse.loaders.values import header_key
 
-MAPPED = Format(name="mapped", signature=(), columns={})
+# Columns that --map leaves out are read if they have AIRR's names. No count may outrank a mapped one.
+MAPPED = Format(
+    name="mapped", signature=(), columns={name: name for name in FIELDS if name not in (*COUNT_FIELDS, "cell_id")}
+)
 # The field that holds the column named by --count-column.
 CHOSEN_COUNT = "chosen_count"
+# The field that holds a column which may tell samples apart, though it does not split the file.
+POOLED = "pooled"
+_POOLED_COLUMNS = "sample|origin|orig.ident|subject_id|subject|donor_id|donor|patient_id|patient"
+# What people call a count. A table without its format's own count column would otherwise count each row once.
+_PLAIN_COUNTS = {
+    "cell_id": "cell_id",
+    "umi_count": "umi_count|umi_counts|umis|templates",
+    "duplicate_count": "duplicate_count|DUPCOUNT|read_count|reads|count|counts|copies|copy|copy_number",
+    "consensus_count": "consensus_count|CONSCOUNT",
+}
 
 _TABLE_NAME = re.compile(r"\.(tsv|csv|txt|tab|parquet)(\.\w+)?$", re.IGNORECASE)
 _JUNCTION_HEADING = re.compile(r"cdr3|junction|aminoacid|aaseq")
@@ -70,9 +83,21 @@ def _table_in(path: Path, stream: Stream, options: ReadOptions) -> Table:
         return _parquet_table(path)
     if stream.magic.startswith(SPREADSHEET_MAGIC):
         grid = read_grid(path, options.encoding, is_header)
+        _refuse_further_worksheets(grid, options)
         columns = [pa.array([cells[at] for _, cells in grid.rows], pa.string()) for at in range(len(grid.header))]
         return ArrowTable(pa.table(columns, names=grid.header), [line for line, _ in grid.rows])
     return DelimitedTable(stream, options.encoding, is_header)
+
+
+def _refuse_further_worksheets(grid: Grid, options: ReadOptions) -> None:
+    """One worksheet is read, so another of its kind would be lost. IMGT's worksheets all describe the same rows."""
+    found = [recognise(names, options) for names in (grid.header, *grid.other_headers)]
+    first, *others = (each[0].name if each else "matrix" for each in found)
+    if first in others and first != "imgt":
+        raise InputError(
+            f"it has {others.count(first) + 1} worksheets that each hold such a table. Save each as its own file, "
+            "or stack them under a sample_id column."
+        )
 
 
 def _parquet_table(path: Path) -> ArrowTable:
@@ -90,7 +115,7 @@ def _unrecognised(lines: list[str], path: Path) -> InputError:
         return kind("it is empty. Export it again, or leave it out with --exclude.")
     if any("\0" in line for line in lines) and _TABLE_NAME.search(path.name):
         return InputError("it is not plain text. If Excel saved it as Unicode text, pass --encoding utf-16.")
-    return unknown_format([split_line(line, delimiter) for line in lines for delimiter in DELIMITERS])
+    return unknown_format([split_line(line, delimiter) for line in lines for delimiter in delimiters_for(line)])
 
 
 def unknown_format(headers: list[list[str]]) -> InputError:
@@ -102,7 +127,9 @@ def unknown_format(headers: list[list[str]]) -> InputError:
                 f"its columns ({', '.join(names[:12])}) are not those of a known format. "
                 "Name them, as in --map junction_aa=CDR3,v_call=V,j_call=J."
             )
-    return NotRepertoireError("it has no header of a known format. If it is a repertoire, use --map.")
+    return NotRepertoireError(
+        "it has no header of a known format. If it is a repertoire, use --map; if a sample sheet, --samples."
+    )
 
 
 @dataclass(frozen=True)
@@ -126,7 +153,7 @@ class Layout:
 
     @property
     def columns_left(self) -> list[str]:
-        used = set(self.positions)
+        used = {at for chain in self.chains for name, at in chain.items() if name != POOLED} | {*self.kept.values()}
         return [name for position, name in enumerate(self.header.names) if name and position not in used]
 
     @property
@@ -143,8 +170,8 @@ class Layout:
             twins = (each for each in COUNT_FIELDS if self.column_name(each) == self.column_name(field))
             field = next(twins, field)
         name = header_key(self.column_name(field))
-        guess = "umis" if "umi" in name or "molecule" in name else "templates" if "template" in name else "reads"
-        return stated.get(name) or DEFAULT_UNITS.get(field, guess)
+        named = "umis" if "umi" in name or "molecule" in name else "templates" if "template" in name else None
+        return stated.get(name) or named or DEFAULT_UNITS.get(field, "reads")
 
 
 def lay_out(table: Table, options: ReadOptions) -> Layout:
@@ -153,7 +180,9 @@ def lay_out(table: Table, options: ReadOptions) -> Layout:
         raise unknown_format([table.header])
     producer, header = recognised
     stated = dict(options.map) | ({CHOSEN_COUNT: options.count_column} if options.count_column else {})
-    chains = tuple(_positions(producer, header, stated, ending) for ending in producer.chains)
+    chains = tuple(
+        _positions(producer, header, stated, ending, options.count_unit != "rows") for ending in producer.chains
+    )
     annotated = {name: column for name, column in stated.items() if column and name not in chains[0]}
     if annotated and "sequence_id" not in chains[0]:
         raise missing_column(next(iter(annotated.values())), header)
@@ -167,14 +196,23 @@ def lay_out(table: Table, options: ReadOptions) -> Layout:
     return Layout(producer, header, chains, kept, annotated, kept_annotations, constants)
 
 
-def _positions(producer: Format, header: Header, stated: Mapping[str, str], ending: str) -> dict[str, int]:
+def _positions(
+    producer: Format, header: Header, stated: Mapping[str, str], ending: str, may_add_counts: bool
+) -> dict[str, int]:
     spellings = {name: [name] for name in SAMPLE_FIELDS}
+    if not (producer.is_count_table or header.has("|".join(SAMPLE_FIELDS)) or stated.keys() & SAMPLE_FIELDS):
+        spellings[POOLED] = _POOLED_COLUMNS.split("|")
     spellings |= {name: column.split("|") for name, column in producer.columns.items()}
     spellings |= {name: [column] for name, column in stated.items()}
     if any(name in stated for name in SAMPLE_FIELDS):
         spellings = {name: each for name, each in spellings.items() if name in stated or name not in SAMPLE_FIELDS}
     found = {name: header.find(spelling + ending for spelling in each) for name, each in spellings.items()}
-    return {name: position for name, position in found.items() if position is not None}
+    positions = {name: position for name, position in found.items() if position is not None}
+    if not {*COUNT_FIELDS, "cell_id", CHOSEN_COUNT} & {*positions, *stated} and may_add_counts:
+        for name, columns in _PLAIN_COUNTS.items():
+            if (position := header.find(column + ending for column in columns.split("|"))) is not None:
+                positions[name] = position
+    return positions
 
 
 def _kept(header: Header, read: dict[str, int], keep: tuple[str, ...]) -> tuple[dict[str, int], tuple[str, ...]]:

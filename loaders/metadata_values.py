@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 
 from airrhouse.errors import InputError
@@ -48,6 +49,8 @@ def standard_spellings(field: str, lines: Mapping[str, int], delimiter: str | No
     cells = [cell for cell in lines if cell not in MISSING and cell.lower() not in _MISSING_UNLESS_TEXT]
     if is_id(field) or not cells:
         return spelled
+    # A pasted label may hold a space that only looks like the others.
+    spelled |= {cell: unicodedata.normalize("NFC", re.sub(r"[\u00a0\u202f]", " ", cell)) for cell in cells}
     standard = _numbers(field, cells, lines, delimiter) or _dates(field, cells, lines)
     if not standard and type_of(field, cells) == BOOLEAN:
         standard = {cell: cell.lower() for cell in cells}

@@ -43,6 +43,7 @@ class Reading:
     rows_read: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
     unknown_genes: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
     # For each sample as the file names it: the loci that have rows, and those that have rows that count.
     loci: dict[str | None, set[str]] = field(default_factory=lambda: defaultdict(set))
     counted_loci: dict[str | None, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -103,6 +104,7 @@ def _read_once(opened: Opened, options: ReadOptions, assumed: Facts | None, sink
                     loci[sample].add(locus)
     facts = evidence.conclude()
     evidence.check(facts)
+    reading.warnings = evidence.warnings(facts)
     reading.checksum = opened.checksum()
     reading.count_column, reading.count_unit = facts.count_column(layout), facts.count_unit(layout, options)
     reading.species, reading.species_basis = facts.species, facts.species_basis

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from airrhouse.loaders.format import CALL_FIELDS, CELL_FLAGS, COUNT_FIELDS, SAMPLE_FIELDS, Fields
 from airrhouse.loaders.junctions import upper_case, with_translations
-from airrhouse.loaders.layout import CHOSEN_COUNT, Layout
+from airrhouse.loaders.layout import CHOSEN_COUNT, POOLED, Layout
 from airrhouse.loaders.tables import BadRow, Cells
 from airrhouse.loaders.values import (
     NULL_SPELLINGS,
@@ -29,7 +29,7 @@ from airrhouse.loaders.values import (
 # The field that holds counts found in sequence ids.
 ID_COUNT = "id_count"
 _COUNT_IN_ID = r"(?i)(?:^|[|;_ ])(?:DUPCOUNT|size)=(?P<value>\d{1,12})(?:$|[|;_ ])"
-_REPEATING_FIELDS = (*SAMPLE_FIELDS, "locus", "species", "data_processing_id")
+_REPEATING_FIELDS = (*SAMPLE_FIELDS, POOLED, "locus", "species", "data_processing_id")
 
 
 @dataclass
@@ -113,6 +113,9 @@ def typed_rows(fields: Fields, cells: Cells, layout: Layout) -> Rows:
     faults: dict[int, str] = {}
     for name in parsers.keys() & coded.keys():
         coded[name] = _parse(coded[name], parsers[name], layout.column_name(name), faults)
+    if "v_call" in coded and (heading := layout.column_name("v_call")) in coded["v_call"].values:
+        repeats = np.flatnonzero(coded["v_call"].equals(heading)).tolist()
+        faults |= dict.fromkeys(repeats, "repeats the header, as when files are joined")
     rows = Rows(cells.lines, fields, coded, {name: each for name, each in kept.items() if each.null_count < len(each)})
     return reject(rows, faults, cells) if faults else rows
 

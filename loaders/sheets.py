@@ -57,7 +57,9 @@ class Sheet:
         self._by_name: dict[str, list[SheetRow]] = defaultdict(list)
         self._by_sample: dict[str, list[SheetRow]] = defaultdict(list)
         self._files_of: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+        self._alike: dict[tuple[str | None, ...], list[SheetRow]] = defaultdict(list)
         for row in rows:
+            self._alike[row.file, row.study_id, row.sample_id].append(row)
             if row.file:
                 self._files_of[row.study_id, row.sample_id].append(self.path_of(row))
                 self._by_path[self.path_of(row)].append(row)
@@ -67,6 +69,10 @@ class Sheet:
 
     def path_of(self, row: SheetRow) -> str:
         return os.path.normpath(self.path.parent / (row.file or ""))
+
+    def rows_like(self, row: SheetRow) -> list[SheetRow]:
+        """Return every row about the same file and sample, this one included."""
+        return self._alike[row.file, row.study_id, row.sample_id]
 
     def other_files_of(self, row: SheetRow) -> list[str]:
         """Return the paths of the other files that the sheet gives to this row's sample."""

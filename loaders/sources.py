@@ -13,7 +13,7 @@ from airrhouse.loaders.streams import checksum_of
 DATAFRAMES = "dataframe:"
 _COMPRESSION = r"(\.(gz|bz2|xz|zst|zstd))?"
 _ENDING = re.compile(
-    rf"(\.(tsv|csv|txt|tab|parquet|xlsx|tar|zip|txz|tgz|tbz2?|json|ya?ml))?{_COMPRESSION}$", re.IGNORECASE
+    rf"(\.(tsv|csv|txt|tab|parquet|xls[xm]?|ods|tar|zip|txz|tgz|tbz2?|json|ya?ml))?{_COMPRESSION}$", re.IGNORECASE
 )
 _CHAIN = "ALL|TRAD|TR[ABDG]|IG[HKL]"
 _MIXCR_ENDING = re.compile(rf"(?:[._]clon(?:otyp)?es[._]|\.)({_CHAIN})$|\.clon(?:otyp)?es$")

@@ -10,8 +10,8 @@ from airrhouse.loaders.genes import HUMAN, MOUSE, is_adaptive_spelling, is_liste
 from airrhouse.loaders.values import header_key
 
 _SPELLINGS = {
-    HUMAN: {"human", "homosapiens", "homsap", "hsapiens", "hs", "hsa", "9606", "ncbitaxon9606"},
-    MOUSE: {"mouse", "musmusculus", "musmus", "mmusculus", "mm", "mmu", "murine", "10090", "ncbitaxon10090"},
+    HUMAN: {"human", "humans", "homsap", "hsapiens", "hs", "hsa", "9606", "ncbitaxon9606"},
+    MOUSE: {"mice", "musmus", "mmusculus", "mm", "mmu", "murine", "10090", "ncbitaxon10090"},
 }
 _IMGT_SPECIES_TAG = re.compile(r"([A-Z][a-z]{5})(?:_\w+)?[ _](?:IG|TR)")
 # Humans have V subgroups up to IGHV8 and IGKV7.
@@ -26,10 +26,17 @@ class Species(NamedTuple):
 
 
 def species_name(text: str) -> str:
-    """Return ``human`` or ``mouse`` for their usual spellings, and any other species in lower case."""
+    """Return ``human`` or ``mouse`` for their usual spellings, and any other species in lower case.
+
+    >>> [species_name(text) for text in ("Homo sapiens (human)", "C57BL/6J", "Rabbit")]
+    ['human', 'mouse', 'rabbit']
+    """
     key = header_key(text)
-    if key.startswith(("mouse", "musmusculus")):  # a strain often follows
+    # A strain, or the species' other name, often follows.
+    if key.startswith(("mouse", "musmusculus", "c57bl", "balbc")):
         return MOUSE
+    if key.startswith(("homosapien", "humanhomosapien")):
+        return HUMAN
     return next((name for name, spellings in _SPELLINGS.items() if key in spellings), text.strip().lower())
 
 

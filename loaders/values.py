@@ -16,9 +16,9 @@ from airrhouse.loaders.limits import MAX_COUNT
 Mask = NDArray[np.bool_]
 
 NULL_SPELLINGS = frozenset({"", "NA", "N/A", "#N/A", "<NA>", "na", "n/a", "NaN", "nan", "null", "NULL", "None"})
-_BOOLEANS = dict.fromkeys(("t", "true", "1", "1.0", "y", "yes"), True) | dict.fromkeys(
-    ("f", "false", "0", "0.0", "n", "no"), False
-)
+# Excel saves booleans in its own language.
+_BOOLEANS = dict.fromkeys(("t", "true", "1", "1.0", "y", "yes", "wahr", "vrai", "verdadero"), True)
+_BOOLEANS |= dict.fromkeys(("f", "false", "0", "0.0", "n", "no", "falsch", "faux", "falso"), False)
 _NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _GROUPED_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,' \u00a0\u202f]\d{3})+(\.0+)?", re.ASCII)
 
@@ -38,6 +38,12 @@ def parse_boolean(text: str) -> bool:
         return _BOOLEANS[text.lower()]
     except KeyError:
         raise ValueError("expected T or F") from None
+
+
+def parse_verdict(text: str) -> bool:
+    """Read a boolean, or the words that tables made from IMGT's results keep in its place."""
+    words = re.match(r"(un|non)?(productive|functional)", header_key(text))
+    return not words.group(1) if words else parse_boolean(text)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -60,8 +66,10 @@ def parse_count(text: str) -> int:
 
 
 @lru_cache(maxsize=1 << 16)
-def parse_identity(text: str) -> float:
+def parse_identity(text: str) -> float | None:
     """Read an identity as a fraction. No aligner reports 1% or less, so anything above 1 is a percentage."""
+    if text in ("-", "."):
+        return None
     number = text.removesuffix("%").strip()
     if not _NUMBER.fullmatch(number) or (value := float(number.replace(",", "."))) > 100:
         raise ValueError("an identity is a fraction or a percentage")

@@ -169,6 +169,13 @@ def test_stacked_count_tables_are_not_pooled_unasked(warehouse, tmp_path, text):
     assert query(warehouse, "select sample_id, clone_count from clone_counts order by all") == [("1", 7), ("2", 5)]
 
 
+def test_a_column_of_donors_is_pointed_out(warehouse, tmp_path):
+    write_table(tmp_path / "all.tsv", [row(count=2, donor="D1"), row(count=3, donor="D2")])
+    assert "donor column holds several values, such as D1, D2" in run("ingest", "all.tsv").stderr
+    assert "several values" not in run("ingest", "all.tsv", "--map", "sample_id=donor").stderr
+    assert query(warehouse, "select sample_id, abundance from clones order by all") == [("D1", 2), ("D2", 3)]
+
+
 def test_any_other_table_needs_a_map(warehouse, tmp_path):
     path = write_table(tmp_path / "S1.tsv", [{"CDR3b": "CASSF", "V": "TRBV9", "J": "TRBJ1-1", "count": 4}])
     with pytest.raises(RefusedFilesError, match="--map junction_aa"):

@@ -60,6 +60,8 @@ SAVED = {
     "semicolons.csv": CLEAN.replace("\t", ";").replace(";14;", ";14,0;"),
     "r_csv.csv": quoted(CLEAN, ['"",', '"1",', '"2",', '"3",']),
     "r_table.csv": quoted(CLEAN, ["", '"1",', '"2",', '"3",']),
+    "r_spaces.txt": quoted(CLEAN, ["", '"cell a",', '"cell b",', '"cell c",']).replace(",", " "),
+    "german.tsv": CLEAN.replace("\tT\t", "\tWAHR\t").replace("\tF\t", "\tFALSCH\t"),
     "header.tsv": CLEAN.replace("v_call", " V Call ").replace("duplicate_count", "Duplicate.Count"),
     "numbers.tsv": CLEAN.replace("100000", "1e+05").replace("14", "14.0").replace("\t\t", "\tNA\t"),
     "booleans.tsv": CLEAN.replace("\tT\t", "\tTRUE\t").replace("\tF\t", "\tfalse\t"),

@@ -28,6 +28,8 @@ def study(tmp_path, warehouse):
         "file,sample_id,subject_id,sex,age,dose,drawn\nb.tsv,08,,F,70,NA,2020-04-01\na.tsv,007,1e5,F,9,2.5,2020-03-25\n",
         "\ufeffOur cohort;;\r\n\r\nFile Name;Sample ID;Subject;Sex;Age;Dose;Drawn\r\n"
         "a;007;1e5;F;9;2,5;25.03.2020\r\n;;;;;;\r\nb;08;;F;70;;01.04.2020\r\n",
+        '"file" "sample_id" "subject_id" "sex" "age" "dose" "drawn"\n'
+        '"1" "a.tsv" "007" "1e5" "F" 9 2.5 "25 Mar 2020"\n"2" "b.tsv" "08" NA "F" 70 NA "1 Apr 2020"\n',
         '"","file","sample_id","subject_id","sex","age","dose","drawn"\n'
         '"1","a.tsv","007","1e5","F",9,2.5,"3/25/2020"\n"2","b.tsv","08",NA,"F",70,n/a,"4/1/2020"\n',
     ],
@@ -126,3 +128,15 @@ def test_a_merged_cell_speaks_for_each_of_its_rows(warehouse, study):
     book.save(study / "samples.xlsx")
     warehouse.ingest(study)
     assert query(warehouse, "select sample_id, arm from samples order by all") == [("a", "case"), ("b", "case")]
+
+
+def test_labels_that_only_look_alike_are_joined_or_named(warehouse, study):
+    (study / "samples.csv").write_text("file,group,arm\na,not ill,Case\nb,not\u00a0ill,case\n", encoding="utf-8")
+    assert 'arm has "Case" on line 2 and "case" on line 3' in run("ingest", study).stderr
+    assert query(warehouse, 'select distinct "group" from samples') == [("not ill",)]
+
+
+def test_two_rows_for_one_sample_must_agree(warehouse, study):
+    (study / "samples.csv").write_text("sample_id,arm,age\na,case,\nb,case,9\na,control,70\n")
+    assert "differ in arm (case, control)" in run("ingest", study).stderr
+    assert query(warehouse, "select arm, age from samples order by sample_id") == [(None, 70), ("case", 9)]

@@ -6,7 +6,13 @@ AIRR = Format(
     name="airr",
     # A file with only a CDR3 is recognised so that it can be told what it lacks.
     signature=("v_call", "j_call", "junction|junction_aa|cdr3_aa"),
-    columns={name: name for name in FIELDS} | {"c_call": "c_call|isotype", "clone_id": "clone_id|clone"},
+    columns={
+        **{name: name for name in FIELDS},
+        # Tables that began as Change-O's often keep some of its names.
+        "productive": "productive|functional",
+        "c_call": "c_call|isotype",
+        "clone_id": "clone_id|clone",
+    },
 )
 
 # Parse Biosciences calls its table AIRR, but names cells and counts its own way, and its CDR3 is the junction.

@@ -4,15 +4,16 @@ import pyarrow.compute as pc
 
 from airrhouse.errors import InputError
 from airrhouse.loaders.format import Fields, Format
+from airrhouse.loaders.formats.trust4 import words_to_verdict
 
 
-def _refuse_paired_chains(fields: Fields) -> Fields:
+def _derive(fields: Fields) -> Fields:
     if "junction_aa" in fields and pc.match_substring(fields["junction_aa"], ";").true_count:
         raise InputError(
             "its CDR3.aa joins several chains with semicolons, and loci are never pooled. "
             "Load the contig annotations that it was made from."
         )
-    return fields
+    return words_to_verdict(fields)
 
 
 IMMUNARCH = Format(
@@ -25,5 +26,5 @@ IMMUNARCH = Format(
         "duplicate_count": "Clones",
     },
     null_values=frozenset({"."}),
-    derive=_refuse_paired_chains,
+    derive=_derive,
 )

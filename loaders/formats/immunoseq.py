@@ -9,6 +9,8 @@ from airrhouse.loaders.format import Fields, Format
 from airrhouse.loaders.values import Coded, null_unless, substrings
 
 _FRAMES = {"in": True, "out": False, "stop": False}
+# The earliest exports spell these out.
+_FRAMES |= {"productive": True, "out of frame": False, "has stop": False}
 
 
 def _verdict(frame: str) -> bool:
@@ -44,6 +46,9 @@ def _derive(fields: Fields) -> Fields:
     for segment in "vdj":
         if (call := _call(fields, segment)) is not None:
             fields.setdefault(f"{segment}_call", call)
+    if (identity := fields.pop("identity", None)) is not None and not {"v_call", "j_call"} <= fields.keys():
+        genes = pc.extract_regex(identity, r"\+(?P<v_call>[^+]+)\+(?P<j_call>[^+]+)$")
+        fields = {name: pc.struct_field(genes, name) for name in ("v_call", "j_call")} | fields
     read, start, length = (fields.pop(name, None) for name in ("read", "start", "length"))
     if read is not None and start is not None and "junction" not in fields:
         if length is not None:
@@ -51,13 +56,15 @@ def _derive(fields: Fields) -> Fields:
         elif "junction_aa" in fields:
             residues = pc.binary_length(fields["junction_aa"]).fill_null(0).to_numpy()
             fields["junction"] = substrings(read, _positions(start), 3 * residues)
+    if (given := fields.pop("given_junction", None)) is not None:
+        fields["junction"] = pc.coalesce(fields.get("junction", given), given)
     return fields
 
 
 def _gene_columns(segment: str) -> dict[str, str]:
     return {
         f"{segment}_gene": f"{segment}_gene|{segment}GeneName",
-        f"{segment}_ties": f"{segment}_gene_ties|{segment}GeneNameTies",
+        f"{segment}_ties": f"{segment}_gene_ties|{segment}GeneNameTies|{segment}Ties",
         f"{segment}_resolved": f"{segment}_resolved|{segment}MaxResolved",
         f"{segment}_family": f"{segment}_family|{segment}FamilyName",
     }
@@ -65,12 +72,17 @@ def _gene_columns(segment: str) -> dict[str, str]:
 
 IMMUNOSEQ = Format(
     name="immunoseq",
-    signature=("amino_acid", "rearrangement|nucleotide|frame_type|sequenceStatus|v_resolved|vMaxResolved|bio_identity"),
+    signature=(
+        "amino_acid|cdr3_amino_acid",
+        "rearrangement|nucleotide|frame_type|sequenceStatus|v_resolved|vMaxResolved|bio_identity",
+    ),
     columns={
         "read": "rearrangement|nucleotide",
         "start": "v_index",
         "length": "cdr3_length",
-        "junction_aa": "amino_acid",
+        "given_junction": "cdr3_rearrangement",
+        "junction_aa": "amino_acid|cdr3_amino_acid",
+        "identity": "bio_identity",
         "productive": "frame_type|sequenceStatus",
         "umi_count": "templates|count (templates)",
         "duplicate_count": "reads|seq_reads|count (reads)|count (templates/reads)|count",
@@ -84,7 +96,7 @@ IMMUNOSEQ = Format(
         **dict.fromkeys(("templates", "count (templates)"), "templates"),
         **dict.fromkeys(("count (templates/reads)", "count"), "templates_or_reads"),
     },
-    null_values=frozenset({"no data", "unknown", "unresolved"}),
+    null_values=frozenset({"no data", "unknown", "unresolved", "(undefined)"}),
     verdict=_verdict,
     derive=_derive,
 )

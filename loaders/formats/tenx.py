@@ -4,7 +4,7 @@ from airrhouse.loaders.format import Format
 
 TENX = Format(
     name="10x",
-    signature=("barcode", "contig_id|raw_clonotype_id", "cdr3_nt|cdr3"),
+    signature=("barcode", "contig_id|raw_clonotype_id|v_gene", "cdr3_nt|cdr3"),
     columns={
         "sequence_id": "contig_id",
         # Its CDR3 keeps both anchor residues, which AIRR calls the junction.

@@ -7,11 +7,11 @@ from airrhouse.loaders.format import Fields, Format
 from airrhouse.loaders.values import null_unless
 
 
-def _derive(fields: Fields) -> Fields:
+def words_to_verdict(fields: Fields) -> Fields:
     """Turn the words that stand in for a junction into a verdict: in upper case, PARTIAL would pass for a peptide."""
     if "junction_aa" in fields:
         is_word = pc.is_in(pc.ascii_lower(fields["junction_aa"]), pa.array(["partial", "out_of_frame"]))
-        fields["productive"] = pc.if_else(is_word, "F", pa.scalar(None, pa.string()))
+        fields["productive"] = pc.if_else(is_word, "F", fields.get("productive", pa.scalar(None, pa.string())))
         fields["junction_aa"] = null_unless(pc.invert(is_word), fields["junction_aa"])
     return fields
 
@@ -27,5 +27,5 @@ TRUST4 = Format(
         "duplicate_count": "#count",
     },
     null_values=frozenset({".", "*"}),
-    derive=_derive,
+    derive=words_to_verdict,
 )

@@ -3,6 +3,7 @@
 import re
 
 from airrhouse.loaders.format import Format
+from airrhouse.loaders.formats.trust4 import TRUST4
 from airrhouse.loaders.values import header_key
 
 _NAMES = ("count", "freq", "cdr3nt", "cdr3aa", "v", "d", "j")
@@ -28,6 +29,8 @@ VDJTOOLS = Format(
         **{f"{segment}_call": segment for segment in "vdjc"},
         "duplicate_count": "count",
     },
-    null_values=frozenset({"."}),
+    # A TRUST4 report without its cid column cannot be told from this format.
+    null_values=TRUST4.null_values,
+    derive=TRUST4.derive,
     recognise=_by_position,
 )

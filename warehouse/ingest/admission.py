@@ -54,7 +54,8 @@ class Admission:
         for read, load in candidates:
             try:
                 self._admit(read, load, rivals.get(load.load_id))
-                yield Verdict(read.job.source.path, LOADED, stamp=load.stamp, job=read.job)
+                warnings = tuple(read.reading.warnings if read.reading else ())
+                yield Verdict(read.job.source.path, LOADED, stamp=load.stamp, job=read.job, warnings=warnings)
             except InputError as error:
                 yield Verdict(read.job.source.path, REFUSED, str(error), load.stamp, read.job)
 

@@ -37,6 +37,7 @@ class Journal:
             load = self._catalog.by_path.get(path)
             is_stored = verdict.status in (LOADED, UNCHANGED, MOVED, REMOVED)
             outcome = self._outcomes[path] = FileOutcome(path, verdict.status, verdict.reason)
+            self.report.warnings += [f"{path}: {warning}" for warning in verdict.warnings]
             if load and is_stored and verdict.job:
                 self._note_stored(outcome, load, verdict.job)
             else:

@@ -23,8 +23,8 @@ class Matching:
         self._used: set[SheetRow] = set()
         self._met: dict[Sheet, list[Job]] = defaultdict(list)
         self._without_row: list[tuple[Job, Sheet, str | None]] = []
-        # Sample -> file -> what its path and row say, as field -> (value, sheet).
-        self._given: dict[int, dict[str, dict[str, tuple[str | None, str]]]] = defaultdict(dict)
+        # Sample -> file -> what its path and each of its rows say, as field -> (value, sheet).
+        self._given: dict[int, dict[str, list[dict[str, tuple[str | None, str]]]]] = defaultdict(dict)
         self._sheets: dict[int, set[str]] = defaultdict(set)
         self._pending: set[int] = set()
         self.warnings: dict[str, None] = {}
@@ -43,11 +43,21 @@ class Matching:
                 self._used.update([row] if row else [])
                 if not is_stored or part.sample_key is None:
                     continue
-                given = {name: (value, _PATH_PATTERN) for name, value in job.metadata_in_path().items()}
+                in_path = {name: (value, _PATH_PATTERN) for name, value in job.metadata_in_path().items()}
+                given = [in_path]
                 if job.sheet and row:
-                    stated = {name: value for name, value in row.metadata.items() if value or name not in given}
-                    given |= {name: (value, str(job.sheet.path)) for name, value in stated.items()}
-                    self._sheets[part.sample_key].add(str(job.sheet.path))
+                    sheet, rows = str(job.sheet.path), job.sheet.rows_like(row)
+                    self._used.update(rows)
+                    given = [
+                        in_path
+                        | {
+                            name: (value, sheet)
+                            for name, value in each.metadata.items()
+                            if value or name not in in_path
+                        }
+                        for each in rows
+                    ]
+                    self._sheets[part.sample_key].add(sheet)
                 elif job.sheet and job.source.originals:
                     self._without_row.append((job, job.sheet, part.source_sample))
                 self._given[part.sample_key][job.path] = given
@@ -60,20 +70,19 @@ class Matching:
         self._pending = set()
 
     def _agreed(self, key: int) -> dict[str, tuple[str | None, str]]:
-        """Merge what the files of one sample say. Where they differ, the sample has no single value."""
+        """Merge what the rows and paths of one sample say. Where they differ, the sample has no single value."""
         values: dict[str, dict[str | None, str]] = defaultdict(dict)
         for path, given in sorted(self._given[key].items()):
             if any(load.path == path for load in self._catalog.by_sample[key].values()):
-                for name, (value, sheet) in given.items():
+                for name, (value, sheet) in (cell for row in given for cell in row.items()):
                     values[name].setdefault(value, sheet)
         agreed = {}
         for name, sheets in values.items():
             stated = [value for value in sheets if value is not None]
             if len(stated) > 1:
                 sample = self._catalog.samples[key]
-                self.warnings[f"The files of {sample} differ in {name} ({', '.join(stated)}), so it is left empty."] = (
-                    None
-                )
+                warning = f"The rows or files of {sample} differ in {name} ({', '.join(stated)}), so it is left empty."
+                self.warnings[warning] = None
             value = stated[0] if len(stated) == 1 else None
             agreed[name] = value, sheets.get(value) or next(iter(sheets.values()))
         return agreed

@@ -21,6 +21,15 @@ class Cell:
     sheet_value: str | None = None
 
 
+def _near_twins(values: Iterable[str]) -> tuple[str, str] | None:
+    """Find two labels that were probably meant as one: they differ in letter case, spacing or a last full stop."""
+    seen: dict[str, str] = {}
+    for value in values:
+        if (first := seen.setdefault("".join(value.casefold().rstrip(".").split()), value)) != value:
+            return first, value
+    return None
+
+
 class Metadata:
     def __init__(self, db: Connection | None) -> None:
         self._cells: dict[int, dict[str, Cell]] = defaultdict(dict)
@@ -41,7 +50,7 @@ class Metadata:
         return self._names.setdefault(field_key(name), name)
 
     def check(self, rows: Iterable[SheetRow]) -> list[str]:
-        """Refuse rows that would turn a typed column into text. Return warnings about columns that are nearly typed."""
+        """Refuse rows that would turn a typed column into text. Return warnings about columns that look mistyped."""
         columns: dict[str, dict[str, int]] = defaultdict(dict)
         for row in rows:
             for name, value in row.metadata.items():
@@ -52,6 +61,9 @@ class Metadata:
             stored = self._expected.get(name)
             values = [value for value in lines if stored in (None, TEXT) or not is_blank_among_numbers(value)]
             expected[name] = widest(stored, type_of(name, values)) if values else stored or TEXT
+            if expected[name] == TEXT and (twins := _near_twins(lines)):
+                first, second = (f'"{value}" on line {lines[value]}' for value in twins)
+                warnings.append(f"{name} has {first} and {second}, which count as different values.")
             if expected[name] != TEXT or is_id(name):
                 continue
             odd = [value for value in values if widest(stored or NUMBER, type_of(name, [value])) == TEXT]

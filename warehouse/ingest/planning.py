@@ -29,6 +29,7 @@ class Verdict:
     reason: str | None = None
     stamp: str | None = None
     job: Job | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def judged_stamp(job: Job) -> str:
