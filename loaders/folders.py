@@ -18,10 +18,10 @@ _NOT_TABLES = re.compile(
 )
 _UNFINISHED = re.compile(r"\.(tmp|temp|part|partial|filepart|crdownload|swp|bak)$|~$", re.IGNORECASE)
 _DERIVED = re.compile(r"(^|_)(clonotypes|consensus_annotations|metrics_summary|barcode_report)$")
-# One run's cells or clones, several times over. Of each list, the first file present is read.
+# One run's cells or clones, several times over. Of each pattern, the first name present is read.
 _ALTERNATIVES = (
-    ("filtered_contig_annotations", "airr_rearrangement", "all_contig_annotations"),
-    ("barcode_airr", "airr", "report"),
+    re.compile(r"(filtered_contig_annotations)|(airr_rearrangement)|(all_contig_annotations)"),
+    re.compile(r"(?:^|_)(?:(barcode_airr)|(airr)|(report))$"),
 )
 _CHAIN_LOCI = {"TRAD": ("TRA", "TRD")}
 
@@ -95,6 +95,8 @@ def _walk(folder: Path, listing: Listing, visited: set[Path]) -> None:
             listing.sources.append(Source(path, (), (), "", skip_reason="it is hidden"))
         elif entry.name == "multi" and (folder / "per_sample_outs").is_dir():
             listing.sources.append(Source(path, (), (), "", skip_reason="per_sample_outs holds the same cells"))
+        elif re.fullmatch(r"SC_\w+_CS", entry.name) and (folder / "outs").is_dir():
+            listing.sources.append(Source(path, (), (), "", skip_reason="it is Cell Ranger's working folder"))
         elif not entry.name.endswith(".duckdb.scratch"):
             _walk(path, listing, visited)
     if sheet := _sheet_among(files):
@@ -148,17 +150,17 @@ def _repeats_among(files: list[Path]) -> tuple[dict[Path, str], dict[Path, tuple
     """Find the files that repeat a sibling's clones, and the loci that each per-chain file leaves to its siblings."""
     reasons: dict[Path, str] = {}
     stems = {stem_of(file.name): file for file in files if not reason_to_skip(file.name)}
-    for endings in _ALTERNATIVES:
+    for names in _ALTERNATIVES:
         runs: dict[str, list[tuple[int, Path]]] = defaultdict(list)
         for stem, file in stems.items():
-            if ending := next((each for each in endings if stem == each or stem.endswith(f"_{each}")), None):
-                runs[stem.removesuffix(ending)].append((endings.index(ending), file))
+            if match := names.search(stem):
+                runs[names.sub("", stem)].append((match.lastindex or 0, file))
         for (_, best), *rest in map(sorted, runs.values()):
             reasons |= {file: f"{best.name} holds the same cells or clones" for _, file in rest}
     exports: dict[str, dict[str, Path]] = defaultdict(dict)
     for file in stems.values():
         if (chain := chain_of(file.name)) is not None:
-            exports[sample_name_of(file.name)][chain] = file
+            exports["" if has_fixed_name(file.name) else sample_name_of(file.name)][chain] = file
     loci_elsewhere = {}
     for chains in exports.values():
         whole = chains.get("ALL") or chains.get("")

@@ -77,7 +77,7 @@ def _text_rows(text: str, delimiter: str, limit: int | None) -> NumberedRows:
 
 
 def _worksheets(content: bytes) -> list[NumberedRows]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         is_excel = True
@@ -87,7 +87,7 @@ def _worksheets(content: bytes) -> list[NumberedRows]:
                 is_excel = "xl/workbook.xml" in packed.namelist()
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = []
-        for name in book.sheet_names:
+        for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
             sheet = book.get_sheet_by_name(name, load_merged_cells=is_excel)
             sheets.append(rows := sheet.to_python(skip_empty_area=False))
             # A cell that is merged down several rows speaks for each of them.
@@ -121,8 +121,23 @@ def _find_header(
         raise NoHeaderError(
             ["\t".join(cells) for _, rows in readings[:1] for _, cells in rows[:MAX_LINES_ABOVE_HEADER]]
         )
-    # A title such as "Sample" passes for a header of one column, so a wider one wins.
-    return next((each for each in found if sum(map(bool, each[1][each[2]][1])) > 1), found[0])
+
+    def rank(candidate: tuple[str | None, NumberedRows, int]) -> tuple[bool, bool, bool]:
+        """A title such as "Sample" passes for a header, and so does a line of a legend that explains the columns."""
+        _, rows, index = candidate
+        filled = sum(map(bool, rows[index][1]))
+        below = (rows[at][1] for _, others, at in found if others is rows and at > index)
+        is_title = any(
+            any(cells[_width(rows[index][1]) :]) and not any(cell[:1].isdigit() for cell in cells) for cells in below
+        )
+        return filled < 2, is_title, index > 0 and sum(map(bool, rows[index - 1][1])) >= filled
+
+    return min(found, key=rank)
+
+
+def _width(cells: list[str]) -> int:
+    """Count the cells up to the last that is filled."""
+    return max((at for at, cell in enumerate(cells, 1) if cell), default=0)
 
 
 def _first_table(readings: Sequence[tuple[str | None, NumberedRows]], is_header: Callable[[list[str]], bool]) -> Grid:
@@ -133,8 +148,7 @@ def _first_table(readings: Sequence[tuple[str | None, NumberedRows]], is_header:
     rows = [(line, cells) for line, cells in all_rows[index + 1 :] if any(cells) and cells != header]
     if has_row_names(header, [cells for _, cells in rows]):
         header = ["", *header]
-    while not header[-1]:
-        header = header[:-1]
+    header = header[: _width(header)]
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise InputError(
@@ -143,4 +157,6 @@ def _first_table(readings: Sequence[tuple[str | None, NumberedRows]], is_header:
             )
     rows = [(line, (cells + [""] * len(header))[: len(header)]) for line, cells in rows]
     tops = (other[:-1][:MAX_LINES_ABOVE_HEADER] for _, other in readings if other is not all_rows)
-    return Grid(header, rows, delimiter, tuple(cells for top in tops for _, cells in top if is_header(cells)))
+    return Grid(
+        header, rows, delimiter, tuple(cells[: _width(cells)] for top in tops for _, cells in top if is_header(cells))
+    )

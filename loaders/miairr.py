@@ -69,7 +69,7 @@ def _rows_of(repertoire: Mapping[str, Any], number: int) -> Iterator[dict[str, s
             raise InputError(f"repertoire {number} has over {MAX_METADATA_VALUES:,} values, which is the limit.")
         if text not in ("", "~", "null", "Null", "NULL"):
             values[_RENAMED.get(name, name)][text] = None
-    files = list(values.pop("data_processing_files", ())) or [""]
+    files = [name for names in values.pop("data_processing_files", ()) for name in names.split(", ")] or [""]
     if len(chosen) > 1:
         values.pop("data_processing_id", None)
     cells = {name: "; ".join(texts) for name, texts in values.items()}
@@ -82,7 +82,14 @@ def _rows_of(repertoire: Mapping[str, Any], number: int) -> Iterator[dict[str, s
 def _leaves(node: Any, name: str, depth: int) -> Iterator[tuple[str, str]]:
     if depth > MAX_METADATA_DEPTH:
         raise _too_deep()
-    if isinstance(node, dict) and node and node.keys() <= {"id", "label", "value"}:
+    if isinstance(node, dict) and "<<" in node:
+        # YAML's merge key, which a loader of plain text leaves as it is.
+        own = dict(node)
+        bases = own.pop("<<")
+        for base in bases if isinstance(bases, list) else [bases]:
+            own = base | own if isinstance(base, dict) else own
+        yield from _leaves(own, name, depth + 1)
+    elif isinstance(node, dict) and node and node.keys() <= {"id", "label", "value"}:
         # An ontology term.
         terms = (node.get(key) for key in ("label", "value", "id"))
         yield from _leaves(next((term for term in terms if term not in (None, "", "null")), None), name, depth + 1)

@@ -50,8 +50,9 @@ class SheetRow:
 class Sheet:
     """Rows are matched to files by name or by sample id, never by order."""
 
-    def __init__(self, path: Path, rows: list[SheetRow]) -> None:
+    def __init__(self, path: Path, rows: list[SheetRow], warnings: Iterable[str] = ()) -> None:
         self.path = path
+        self.warnings = list(warnings)
         self.rows = rows
         self._by_path: dict[str, list[SheetRow]] = defaultdict(list)
         self._by_name: dict[str, list[SheetRow]] = defaultdict(list)
@@ -64,7 +65,9 @@ class Sheet:
                 self._files_of[row.study_id, row.sample_id].append(self.path_of(row))
                 self._by_path[self.path_of(row)].append(row)
                 self._by_name[Path(row.file).name.casefold()].append(row)
-            elif row.sample_id:
+            # AIRR metadata names the files that a repertoire was made from, which a download does not include.
+            is_provenance = _is_airr_metadata(path) and not Path(self.path_of(row)).exists()
+            if row.sample_id and (is_provenance or not row.file):
                 self._by_sample[row.sample_id].append(row)
 
     def path_of(self, row: SheetRow) -> str:
@@ -106,7 +109,7 @@ class Sheet:
         return given.parent.name in ("", "..", place.parent.name) or not target.parent.exists()
 
     def rows_for_sample(self, name: str, study: str | None) -> list[SheetRow]:
-        """Return the rows that name no file but this sample. ``study`` breaks a tie between studies."""
+        """Return the rows that stand for this sample rather than for a file. ``study`` breaks a tie between studies."""
         rows = self._by_sample.get(name, [])
         return [row for row in rows if row.study_id == study] if len({row.study_id for row in rows}) > 1 else rows
 
@@ -118,7 +121,7 @@ def nearest(name: str, candidates: Iterable[str]) -> str:
 
 
 def read_sheet(path: Path, encoding: str = "utf-8", shown_as: Path | None = None) -> Sheet:
-    if path.suffix.lower() in (".json", ".yaml", ".yml"):
+    if _is_airr_metadata(path):
         from airrhouse.loaders.miairr import read_repertoires
 
         grid = read_repertoires(path, encoding)
@@ -127,7 +130,12 @@ def read_sheet(path: Path, encoding: str = "utf-8", shown_as: Path | None = None
             grid = read_grid(path, encoding, _is_header)
         except NoHeaderError:
             raise NotRepertoireError("it has no column called file or sample_id, so its rows match nothing.") from None
-    return Sheet(shown_as or path, list(sheet_rows(grid)))
+    warning = "more than one worksheet has these columns, and only the first is read. Put all rows on it."
+    return Sheet(shown_as or path, list(sheet_rows(grid)), [warning] if grid.header in grid.other_headers else [])
+
+
+def _is_airr_metadata(path: Path) -> bool:
+    return path.suffix.lower() in (".json", ".yaml", ".yml")
 
 
 def _is_header(names: list[str]) -> bool:

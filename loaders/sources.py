@@ -16,8 +16,10 @@ _ENDING = re.compile(
     rf"(\.(tsv|csv|txt|tab|parquet|xls[xm]?|ods|tar|zip|txz|tgz|tbz2?|json|ya?ml))?{_COMPRESSION}$", re.IGNORECASE
 )
 _CHAIN = "ALL|TRAD|TR[ABDG]|IG[HKL]"
-_MIXCR_ENDING = re.compile(rf"(?:[._]clon(?:otyp)?es[._]|\.)({_CHAIN})$|\.clon(?:otyp)?es$")
-_FIXED_NAME = re.compile(r"(filtered|all)_contig_annotations|airr_rearrangement|vquest_airr", re.IGNORECASE)
+_MIXCR_ENDING = re.compile(rf"(?:(?:^|[._])clon(?:otyp)?es[._]|\.)({_CHAIN})$|\.clon(?:otyp)?es$")
+_FIXED_NAME = re.compile(
+    rf"(filtered|all)_contig_annotations|airr_rearrangement|vquest_airr|clon(otyp)?es[._]({_CHAIN})", re.IGNORECASE
+)
 _PIPELINE_FOLDERS = {"outs", "vdj_b", "vdj_t", "vdj_t_gd", "per_sample_outs", "multi"}
 _ARCHIVE = re.compile(rf"\.(zip|txz|tgz|tbz2?|tar{_COMPRESSION})$", re.IGNORECASE)
 

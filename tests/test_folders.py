@@ -95,3 +95,15 @@ def test_a_dataframe_is_a_sample(warehouse):
     warehouse.ingest(frame[:1], study="s", sample="a/1", replace=True)
     assert query(warehouse, TOTALS) == [("s", "a/1", "TRB", 2)]
     assert query(warehouse, "from source_files where status = 'refused'") == []
+
+
+def test_renamed_outputs_and_working_folders_count_once(warehouse, tmp_path):
+    read = ["P1.filtered_contig_annotations.csv", "filtered_contig_annotations_P2.csv"]
+    read += ["P3/outs/filtered_contig_annotations.csv", "P4/clones_TRB.tsv"]
+    repeats = [name.replace("filtered", "all") for name in read[:2]] + ["P3/SC_MULTI_CS/all_contig_annotations.csv"]
+    for count, name in enumerate(read + repeats, 1):
+        write_table(tmp_path / "s" / name, [row(count=count)])
+    write_table(tmp_path / "s/P4/clones_TRA.tsv", [row(count=9, v="TRAV1-1", j="TRAJ20")])
+    warehouse.ingest("s")
+    assert query(warehouse, "select list(abundance order by abundance) from clones") == [([1, 2, 3, 4, 9],)]
+    assert query(warehouse, "select distinct study_id, sample_id from clones where abundance > 3") == [("s", "P4")]

@@ -140,3 +140,39 @@ def test_two_rows_for_one_sample_must_agree(warehouse, study):
     (study / "samples.csv").write_text("sample_id,arm,age\na,case,\nb,case,9\na,control,70\n")
     assert "differ in arm (case, control)" in run("ingest", study).stderr
     assert query(warehouse, "select arm, age from samples order by sample_id") == [(None, 70), ("case", 9)]
+
+
+@pytest.mark.parametrize(
+    "above", ["Sample,sheet of March\n", "File,cohort.xlsx,\nExported,2020,\n\n", "Sample,,Clinical,\n"]
+)
+def test_a_title_is_not_taken_for_the_header(tmp_path, above):
+    (tmp_path / "samples.csv").write_text(f"{above}file,sample_id,kind,age\na.tsv,A,sample,9\n")
+    assert [(each.file, each.metadata) for each in read_sheet(tmp_path / "samples.csv").rows] == [
+        ("a.tsv", {"kind": "sample", "age": "9"})
+    ]
+
+
+def test_the_worksheet_that_is_read_is_visible_and_no_legend(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Column", "Meaning"])
+    book.active.append(["sample_id", "The tube's label"])
+    for name in ("old", "new", "later"):
+        book.create_sheet(name).append(["sample_id", "arm"])
+        book[name].append(["a", name])
+    book["old"].sheet_state = "hidden"
+    book.save("samples.xlsx")
+    sheet = read_sheet(tmp_path / "samples.xlsx")
+    assert [each.metadata for each in sheet.rows] == [{"arm": "new"}]
+    assert "more than one worksheet" in sheet.warnings[0]
+
+
+def test_airr_metadata_matches_by_id_when_its_files_are_not_there(warehouse, tmp_path):
+    write_table(tmp_path / "s/download.tsv", [row(repertoire_id="5"), row(repertoire_id="6")])
+    (tmp_path / "s/metadata.yaml").write_text(
+        "Repertoire:\n"
+        "- {repertoire_id: 5, subject: &s {subject_id: p, sex: F}, data_processing: [data_processing_files: [a, b]]}\n"
+        "- {repertoire_id: 6, subject: {<<: *s, subject_id: q}, data_processing: [data_processing_files: [c]]}\n"
+    )
+    warehouse.ingest("s")
+    found = query(warehouse, "select sample_id, subject_id, sex from samples order by all")
+    assert found == [("5", "p", "F"), ("6", "q", "F")]

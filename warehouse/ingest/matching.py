@@ -48,6 +48,8 @@ class Matching:
                 if job.sheet and row:
                     sheet, rows = str(job.sheet.path), job.sheet.rows_like(row)
                     self._used.update(rows)
+                    if row.sample_id and not job.listing_rows:
+                        self._used.update(job.sheet.rows_for_sample(row.sample_id, row.study_id))
                     given = [
                         in_path
                         | {

@@ -76,7 +76,7 @@ class Planner:
             if file == shown and file.exists() and (reason := self._unsettled(stamp_of(file))):
                 return Verdict(shown, WAITING, reason)
             sheet = read_sheet(file, self._stated.get("encoding") or self._earlier_encoding(shown), shown)
-            self.warnings += [f"{shown}: {warning}" for warning in self._metadata.check(sheet.rows)]
+            self.warnings += [f"{shown}: {each}" for each in (*sheet.warnings, *self._metadata.check(sheet.rows))]
         except InputError as error:
             is_other_file = isinstance(error, NotRepertoireError) and not is_required
             return Verdict(shown, SKIPPED if is_other_file else REFUSED, str(error))
