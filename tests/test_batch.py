@@ -138,3 +138,10 @@ def test_protocol_outweighs_donor(cohorts):
     found = of_usage(cohorts("barennes2021_protocols").batch("b", by=["protocol", "subject_id"], permutations=99))
     assert found["r_squared"].tolist() == pytest.approx([0.28, 0.10], abs=0.015)
     assert found["shuffled"].tolist() == ["within_subjects", "samples"]
+
+
+def test_a_group_that_is_its_lane_is_confounded_even_if_by_omits_the_lane(cohorts):
+    effects = cohorts("immunarch_ms").batch("b", group="status", permutations=20).query("factor == 'status'")
+    assert set(effects["verdict"]) == {"confounded"}
+    assert effects["p_value"].isna().all()
+    assert effects["explanation"].str.contains("told apart from lane").all()

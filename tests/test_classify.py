@@ -189,6 +189,7 @@ def test_predict_leaves_out_or_refuses_what_it_cannot_score(arrivals):
     arrivals.classify("empty", label="noise", permutations=0, alphas="0")
     notes = said(arrivals.predict("p", classifier="c"))
     assert "under 1,000 reads, the depth that c sets: shallow/S00" in notes
+    assert "Warning: c had a balanced accuracy of 100.0%, which was not tested against chance" in notes
     assert "it does not count reads, as c does: umis/S00" in notes
     for options, message in [
         ({"classifier": "empty"}, "No feature helped"),
@@ -206,6 +207,8 @@ def test_usage_finds_the_planted_pair_and_scores_a_sample_whatever_comes_with_it
     weights[1::2, 3] *= 30
     counts = drawn(generator, weights)
     load_usage(warehouse, counts[:12], status=["healthy", "CLL"] * 6)
+    with pytest.raises(AirrhouseError, match="Use --features vj_usage"):
+        warehouse.classify("c", label="status")
     result = warehouse.classify("c", label="status", features="vj_usage", genes="exact", permutations=0)
     assert result["balanced_accuracy"][0] == 1
     assert f"The stored model uses {' '.join(PAIRS[3])}." in said(result)

@@ -119,8 +119,10 @@ def test_text_needs_stated_levels(warehouse):
         warehouse.trajectory("t", time="visit")
     with pytest.raises(UsageError, match="twice"):
         warehouse.trajectory("t", time="visit", levels=["before", "before"])
+    with pytest.raises(AirrhouseError, match="values of visit, which are week 10, before"):
+        warehouse.trajectory("t", time="visit", levels="pre,post")
     printed = run(
-        "trajectory", "t", "--time", "visit", "--levels", "before, week 2", "--levels", "week 10,extre"
+        "trajectory", "t", "--time", "visit", "--levels", "Before, week 2", "--levels", "week 10,extre"
     ).stdout
     assert 'no sample has visit "extre"; the nearest is "extra"' in printed
     assert "its visit is not in --levels: s/S03" in printed

@@ -26,3 +26,7 @@ def caution(text: str) -> str:
 
 def is_caution(note: str) -> bool:
     return note.startswith(_CAUTION)
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{int(count):,} {noun if count == 1 else plural or noun + 's'}"

@@ -9,14 +9,16 @@ import pandas as pd
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.batch_causes import crosstab, driving_genes, level_facts
+from airrhouse.warehouse.analyses.confounding import batch_strata, confounded_studies
 from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS, categories, term
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure, note_missing_singletons
 from airrhouse.warehouse.analyses.selection import Selection
-from airrhouse.warehouse.analyses.subjects import subject_codes
+from airrhouse.warehouse.analyses.subjects import study_codes, subject_codes
 from airrhouse.warehouse.options.comparisons import BatchOptions, Compared
 from airrhouse.warehouse.phrases import some_of
-from airrhouse.warehouse.stats.batch_tests import SIGNIFICANCE, FactorTest, Outcome
+from airrhouse.warehouse.stats.batch_tests import FactorTest, Outcome
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE, Codes, codes_of
 
 _FEATURE_SETS: dict[Compared, str] = {"vj_usage": "V-J usage", "diversity": "diversity", "cdr3_length": "CDR3 length"}
 _SHOWN = ["factor", "feature_set", "r_squared", "r_squared_by_chance", "p_value", "spread_p_value", "verdict"]
@@ -42,7 +44,9 @@ def run(selection: Selection, options: BatchOptions) -> Findings:
     if group:
         # A group is only ever compared inside a study.
         is_across_studies = everyone["study_id"].nunique() > 1 and group != "study_id"
-        tested[group] = list(dict.fromkeys([*factors, *["study_id"] * is_across_studies]))
+        unasked = _batches_that_part(selection, everyone[group], but=factors)
+        everyone = everyone.assign(**unasked)
+        tested[group] = list(dict.fromkeys([*factors, *["study_id"] * is_across_studies, *unasked]))
     test = FactorTest(options.permutations, options.seed, selection.spread)
     effects = pd.DataFrame(
         _effect(test, each, everyone, factor, others, "group" if factor == group else "batch")
@@ -77,6 +81,16 @@ def _design(selection: Selection, factors: list[str], group: str | None) -> pd.D
         if blank := np.array(selection.names)[design[name].isna()].tolist():
             selection.notes.append(f"Left out of the tests that use {name}, because it is blank: {some_of(blank)}.")
     return design.set_axis(selection.samples["repertoire_key"])
+
+
+def _batches_that_part(selection: Selection, groups: "pd.Series[Any]", but: list[str]) -> dict[str, Codes]:
+    """Return terms for the batch columns that keep the groups apart, which are allowed for even if --by omits them."""
+    labels, label = groups.to_numpy(str), str(groups.name)
+    # A trend's values need not meet: it is lost only if it never varies inside a batch.
+    if groups.dtype.kind == "f" and not confounded_studies(selection, labels, label):
+        return {}
+    strata = batch_strata(selection, labels, label)
+    return {name: codes_of(study_codes(selection), sets) for name, sets in strata.items() if name not in but}
 
 
 def _compared(design: pd.DataFrame) -> pd.DataFrame:

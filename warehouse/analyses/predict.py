@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from airrhouse.warehouse.analyses.subjects import people_in
 from airrhouse.warehouse.options.classify import ClassifyOptions, PredictOptions
 from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.stats.nested import Mask
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
 from airrhouse.warehouse.storage.statements import Connection, records
 
 
@@ -51,12 +53,21 @@ def run(selection: Selection, options: PredictOptions) -> Findings:
         + f" {name} was fitted to the subjects of {(~is_new).sum():,} of them, which are no test."
         * (not is_new.all())
     )
-    against_chance = "not tested against chance" if model["p_value"] is None else f"p = {model['p_value']:.3g}"
-    selection.notes.append(f"Its balanced accuracy was {model['balanced_accuracy']:.1%} ({against_chance}).")
+    _note_accuracy(selection, name, model)
     predicted = np.where(scores > 0, model["case_label"], model["control_label"])
     rows = selection.keys.assign(predicted=predicted, score=scores, is_new=is_new)
     summary = rows.drop(columns="locus").sort_values("is_new", ascending=False, kind="stable")
     return Findings({"predictions": rows}, summary, predictors.depth)
+
+
+def _note_accuracy(selection: Selection, name: str, model: dict[str, Any]) -> None:
+    accuracy, p_value = f"a balanced accuracy of {model['balanced_accuracy']:.1%}", model["p_value"]
+    if p_value is None:
+        selection.warn(f"{name} had {accuracy}, which was not tested against chance.")
+    elif p_value >= SIGNIFICANCE:
+        selection.warn(f"{name} had {accuracy}, not clearly above chance (p = {p_value:.3g}), so these may be guesses.")
+    else:
+        selection.notes.append(f"{name} had {accuracy} (p = {p_value:.3g}).")
 
 
 def _stored(db: Connection, name: str) -> tuple[Base, ClassifyOptions]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.analyses.comparable import Profiles, comparable_profiles
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.usage import drawn_fractions, usage_at_common_depth
@@ -30,6 +31,8 @@ def read_predictors(
         usage, depth = usage_at_common_depth(selection, "vj_usage", options.genes, options.depth, groups)
         values = np.sqrt(drawn_fractions(selection, usage, depth)[:, 0])
         return Predictors(usage.features[["feature"]], values, depth, "clones")
+    if selection.samples["abundance"].isna().all():
+        raise AirrhouseError(f"V x J count tables have no {options.features}. Use --features vj_usage.")
     profiles = comparable_profiles(selection, options, groups)
     names = pd.DataFrame({"feature": [f"alpha {alpha:.12g}" for alpha in profiles.alphas], "alpha": profiles.alphas})
     values = np.log(profiles.of(options.features)) if options.log else profiles.of(options.features)

@@ -16,6 +16,7 @@ from airrhouse.warehouse.analyses.identical import leave_out_identical
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.analyses import AnalysisOptions, analysis_kinds
 from airrhouse.warehouse.parallel import Spread, spreading
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.storage.guarded import lock_settings
 from airrhouse.warehouse.storage.inputs import OUTDATED
 from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
@@ -65,7 +66,7 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         insert(db, "analyses", [record])
         for table, rows in {**findings.tables, "analysis_samples": selection.roster()}.items():
             insert(db, table, rows.assign(analysis=name))
-    heading = f"Stored {options.kind} {name}: {len(selection):,} samples, {selection.locus}."
+    heading = f"Stored {options.kind} {name}: {counted(len(selection), 'sample')}, {selection.locus}."
     return Analysis(name, options.kind, findings, [heading, *notes])
 
 

@@ -17,7 +17,7 @@ from airrhouse.warehouse.analyses.pools import find_pools
 from airrhouse.warehouse.analyses.sources import Sources
 from airrhouse.warehouse.options.analyses import AnalysisOptions
 from airrhouse.warehouse.parallel import Spread
-from airrhouse.warehouse.phrases import caution, some_of
+from airrhouse.warehouse.phrases import caution, counted, some_of
 from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
 from airrhouse.warehouse.storage.inputs import Inputs
 from airrhouse.warehouse.storage.staleness import selection_version
@@ -193,7 +193,7 @@ class Selection:
 
     def require(self, count: int, purpose: str) -> None:
         if len(self) < count:
-            problem = f"{purpose} needs at least {count} sample{'s' * (count > 1)}, and {len(self)} can be used."
+            problem = f"{purpose} needs at least {counted(count, 'sample')}, and {len(self)} can be used."
             raise AirrhouseError("\n".join([problem, *self.left_out_notes()]))
 
     def generators(self) -> list[np.random.Generator]:

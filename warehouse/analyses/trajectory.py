@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.loaders.sheets import nearest
+from airrhouse.warehouse.analyses.factors import categories, text_of
 from airrhouse.warehouse.analyses.features import Features, draw_features
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.points import SCORES, centroid_rows, first_three, loading_rows, point_rows
@@ -27,7 +28,7 @@ def run(selection: Selection, options: TrajectoryOptions) -> Findings:
     if levels:
         selection.leave_out(~_times(selection, options).isin(levels), f"its {options.time} is not in --levels")
     _leave_out_single_visits(selection, options)
-    features = draw_features(selection, options, selection.column("subject_id"))
+    features = draw_features(selection, options, categories(selection, "subject_id"))
     features = features.of_samples(_leave_out_single_visits(selection, options))
 
     subjects, times = subject_codes(selection), _times(selection, options)
@@ -56,8 +57,7 @@ def run(selection: Selection, options: TrajectoryOptions) -> Findings:
 
 def _times(selection: Selection, options: TrajectoryOptions) -> "pd.Series[str]":
     """Return each sample's time as a user would type it."""
-    values = selection.column(options.time)
-    return values.astype(str).str.removesuffix(".0") if values.dtype.kind == "f" else values.astype(str)
+    return selection.column(options.time).astype(object).map(text_of)
 
 
 def _levels(selection: Selection, options: TrajectoryOptions) -> Sequence[str]:
@@ -70,11 +70,15 @@ def _levels(selection: Selection, options: TrajectoryOptions) -> Sequence[str]:
         )
     stated = map(str, options.levels)
     levels = [part.strip() for each in stated for part in ([each] if each in present else each.split(","))]
+    spelt = {each.lower(): each for each in present}
+    levels = [each if each in present else spelt.get(each.lower(), each) for each in levels]
     for level, count in Counter(levels).items():
         if count > 1:
             raise UsageError(f'--levels has "{level}" twice.')
         if level not in present:
             selection.warn(f'no sample has {options.time} "{level}"{nearest(level, present)}.')
+    if levels and len(set(levels) & set(present)) < 2:
+        raise AirrhouseError(f"--levels needs two of the values of {options.time}, which are {some_of(present)}.")
     return levels
 
 

@@ -8,13 +8,14 @@ import pandas as pd
 
 from airrhouse.version import version
 from airrhouse.warehouse.analyses.subjects import people_in
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report import quality
 from airrhouse.warehouse.report.charts import WIDTH, Chart, logarithmic
 from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings
 from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Section, Table
 from airrhouse.warehouse.report.points import strips, study_rows
 from airrhouse.warehouse.report.stored import sample_metadata
-from airrhouse.warehouse.report.words import counted, listed, number, span
+from airrhouse.warehouse.report.words import listed, number, span
 from airrhouse.warehouse.storage.statements import Connection, value
 
 _COUNTING = (

@@ -7,12 +7,14 @@ import pandas as pd
 
 from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.charts import BLUE, ROW_HEIGHT, VERMILION, Chart, categories, chart_of, named_rows, tip
 from airrhouse.warehouse.report.content import Figure, Section, Table
 from airrhouse.warehouse.report.methods import sentences
 from airrhouse.warehouse.report.pairs import Pairs
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import SIGNIFICANCE, counted, listed, number, p_value
+from airrhouse.warehouse.report.words import listed, number, p_value
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
 
 _MEASURES = {"fingerprint": "distance on PC1 and PC2", "rdi": "RDI"}
 _TEST_COLUMNS = {

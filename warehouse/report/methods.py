@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from airrhouse.warehouse.options.profiles import parse_alphas
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, features_in_words, listed
+from airrhouse.warehouse.report.words import features_in_words, listed
 
 _CLONES = {
     "vj_aa": "V gene, J gene and amino-acid junction",

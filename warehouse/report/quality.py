@@ -5,12 +5,13 @@ from functools import partial
 import altair as alt
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.query.status import MAIN_LOCI
 from airrhouse.warehouse.report.charts import Chart
 from airrhouse.warehouse.report.colouring import IDS, Colouring, Colourings
 from airrhouse.warehouse.report.content import ColouredFigure, Section, Table
 from airrhouse.warehouse.report.points import strips, study_rows
-from airrhouse.warehouse.report.words import capitalised, counted, listed
+from airrhouse.warehouse.report.words import capitalised, listed
 from airrhouse.warehouse.storage.statements import Connection
 
 _SHARES = {

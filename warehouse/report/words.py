@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
+
 FEATURES = {
     "vj_usage": "V-J usage",
     "v_usage": "V gene usage",
@@ -17,7 +19,6 @@ FEATURES = {
     "cdr3_charge": "CDR3 charge",
     "amino_acids": "amino-acid composition",
 }
-SIGNIFICANCE = 0.05
 
 
 def features_in_words(name: str) -> str:
@@ -26,10 +27,6 @@ def features_in_words(name: str) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def counted(count: float, noun: str, plural: str | None = None) -> str:
-    return f"{int(count):,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[Any], most: int = 6) -> str:

@@ -16,10 +16,9 @@ from airrhouse.warehouse.stats.permanova import (
     permanova,
     variance_explained,
 )
-from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, levels_within, shuffler
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE, Codes, Shuffler, codes_of, levels_within, shuffler
 
 Term = NDArray[Any]
-SIGNIFICANCE = 0.05
 # Two points are always equally far from their centre, which would pose as a very steady spread.
 _FEWEST_FOR_SPREAD = 3
 

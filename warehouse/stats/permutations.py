@@ -12,6 +12,7 @@ from scipy.special import gammaln
 Codes = NDArray[np.intp]
 # What a shuffle moves: whole subjects, samples inside their subject, some of each, or samples freely.
 Scheme = Literal["subjects", "within_subjects", "mixed", "samples"]
+SIGNIFICANCE = 0.05
 # Statistics that differ by rounding alone are ties.
 _TIE = 1e-9
 

@@ -2,11 +2,10 @@
 
 import importlib
 
-from airrhouse.warehouse.phrases import is_caution
+from airrhouse.warehouse.phrases import counted, is_caution
 from airrhouse.warehouse.report.content import Section, Table
 from airrhouse.warehouse.report.methods import selection_sentence
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted
 
 _LEFT_OUT_COLUMNS = {"study_id": "Study", "sample_id": "Sample", "reason": "Because"}
 

@@ -5,6 +5,7 @@ from functools import partial
 import altair as alt
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.charts import (
     BLACK,
     BLUE,
@@ -23,7 +24,7 @@ from airrhouse.warehouse.report.charts import (
 from airrhouse.warehouse.report.content import AnyFigure, Figure, Section, Table
 from airrhouse.warehouse.report.methods import genes_sentence, sentences
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, features_in_words, listed, p_value, percent
+from airrhouse.warehouse.report.words import features_in_words, listed, p_value, percent
 
 MOST_GENES = 12
 _VERDICTS = {

@@ -6,12 +6,14 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.charts import BLACK, GREY, VERMILION, WIDTH, Chart, bars, chart_of, reference_line, tip
 from airrhouse.warehouse.report.content import AnyFigure, Figure, Section, Table
 from airrhouse.warehouse.report.methods import genes_sentence, profiles_sentences, sentences
 from airrhouse.warehouse.report.scores import scores_figure
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import SIGNIFICANCE, capitalised, counted, features_in_words, p_value, percent
+from airrhouse.warehouse.report.words import capitalised, features_in_words, p_value, percent
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
 
 MOST_FEATURES, BINS = 20, 50
 _MODELS = {"psvm": "P-SVM", "logistic": "logistic regression"}

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report import heatmaps
 from airrhouse.warehouse.report.charts import SEQUENTIAL, WIDTH, Chart, chart_of, tip
 from airrhouse.warehouse.report.colouring import IDS, Colouring
@@ -13,7 +14,7 @@ from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Figure
 from airrhouse.warehouse.report.methods import profiles_sentences
 from airrhouse.warehouse.report.profiles import Profiles, order_name, robustness_figures
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, listed
+from airrhouse.warehouse.report.words import listed
 
 MOST_ORDERS = 60
 

@@ -5,6 +5,7 @@ from functools import partial
 import altair as alt
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report import group_distances, loadings
 from airrhouse.warehouse.report.charts import Chart, bars
 from airrhouse.warehouse.report.colouring import Colouring
@@ -12,7 +13,7 @@ from airrhouse.warehouse.report.content import ColouredFigure, Figure, Section, 
 from airrhouse.warehouse.report.methods import draws_sentences, sentences
 from airrhouse.warehouse.report.points import centroids, commonest_clusters, pca, shows_draws
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, features_in_words, listed, percent
+from airrhouse.warehouse.report.words import features_in_words, listed, percent
 
 
 def describe(analysis: StoredAnalysis) -> Section:

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.charts import (
     BLUE,
     DARK_GREY,
@@ -22,7 +23,8 @@ from airrhouse.warehouse.report.content import AnyFigure, Figure, Section, Table
 from airrhouse.warehouse.report.forest import forest
 from airrhouse.warehouse.report.methods import genes_sentence, sentences
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import SIGNIFICANCE, counted, features_in_words, listed, p_value, percent
+from airrhouse.warehouse.report.words import features_in_words, listed, p_value, percent
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
 
 MOST_FORESTS, MOST_POOLED, FEW_STUDIES = 4, 20, 5
 _MEASURES = {"hedges_g": "Hedges' g", "fishers_z": "Fisher's z"}

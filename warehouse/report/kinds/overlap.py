@@ -1,10 +1,11 @@
 """Clones that samples share."""
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.content import AnyFigure, Section, Table
 from airrhouse.warehouse.report.methods import clones_sentence
 from airrhouse.warehouse.report.pairs import Pairs
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, number, percent
+from airrhouse.warehouse.report.words import number, percent
 
 # Column -> its name, and what it measures.
 _MEASURES = {

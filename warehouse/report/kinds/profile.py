@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.content import AnyFigure, Section, Table
 from airrhouse.warehouse.report.methods import profiles_sentences, sentences
 from airrhouse.warehouse.report.profiles import Profiles, order_name, robustness_figures
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, listed, span
+from airrhouse.warehouse.report.words import listed, span
 
 _INDICES = {0: "richness", 1: "Shannon", 2: "Simpson", np.inf: "Berger-Parker"}
 _SAMPLE_COLUMNS = {

@@ -4,13 +4,14 @@ from functools import partial
 
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.charts import GREY, Chart, chart_of, tip
 from airrhouse.warehouse.report.colouring import IDS, Colouring, sample_names
 from airrhouse.warehouse.report.content import ColouredFigure, Section, Table
 from airrhouse.warehouse.report.methods import sentences
 from airrhouse.warehouse.report.points import centroids, commonest_clusters, component_axes, pca, point_size, positions
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, listed
+from airrhouse.warehouse.report.words import listed
 
 _NEIGHBOUR_COLUMNS = {
     "study_id": "Study",

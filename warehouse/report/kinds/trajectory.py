@@ -5,6 +5,7 @@ from functools import partial
 import altair as alt
 import pandas as pd
 
+from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.report.charts import (
     BLUE,
     DARK_GREY,
@@ -23,7 +24,7 @@ from airrhouse.warehouse.report.content import AnyFigure, ColouredFigure, Figure
 from airrhouse.warehouse.report.methods import draws_sentences
 from airrhouse.warehouse.report.points import component_axes, point_size, positions
 from airrhouse.warehouse.report.stored import StoredAnalysis
-from airrhouse.warehouse.report.words import counted, features_in_words, listed, span
+from airrhouse.warehouse.report.words import features_in_words, listed, span
 
 MOST_PANELS = 12
 
