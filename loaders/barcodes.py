@@ -13,6 +13,8 @@ from airrhouse.loaders.grids import read_grid
 from airrhouse.loaders.values import NULL_SPELLINGS
 
 _BARCODE, _SAMPLE = "barcode|cell_id|cell_barcode|cell", "sample_id|sample|sample_name|assignment"
+# What demultiplexers call a cell that belongs to no one sample. The second set could also be real names.
+_NO_SAMPLE, _NO_TAG = {"multiplet", "doublet", "unassigned"}, {"blank", "blanks", "negative"}
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,18 @@ class Barcodes:
 
 def read_barcodes(path: Path, encoding: str) -> Barcodes:
     def is_header(names: list[str]) -> bool:
-        return Header(names).has(_BARCODE) and Header(names).has(_SAMPLE)
+        # R and pandas write a table of cells with the barcodes first, under no heading.
+        return (Header(names).has(_BARCODE) or names[:1] == [""]) and Header(names).has(_SAMPLE)
 
     try:
         grid = read_grid(path, encoding, is_header)
         barcode_at, sample_at = (Header(grid.header).find(names.split("|")) or 0 for names in (_BARCODE, _SAMPLE))
         samples: dict[str, str] = {}
+        is_demultiplexed = any(cells[sample_at].lower() in _NO_SAMPLE for _, cells in grid.rows)
+        not_samples = _NO_SAMPLE | _NO_TAG if is_demultiplexed else set()
         for line, cells in grid.rows:
             barcode, sample = cells[barcode_at], cells[sample_at]
-            if sample in NULL_SPELLINGS:
+            if sample in NULL_SPELLINGS or sample.lower() in not_samples:
                 continue
             if not barcode:
                 raise InputError(f"line {line} gives the sample {sample} but no barcode. Correct the line.")

@@ -1,6 +1,7 @@
 """What is decided once for a whole file: its abundance, its species, and which column names its samples."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from airrhouse.errors import InputError
@@ -122,14 +123,15 @@ class Evidence:
         repeated = self._by_sample(sample_field).items()
         return frozenset((sample, each) for sample, found in repeated for each in found - self._primary(sample, found))
 
-    def warnings(self, facts: Facts) -> list[str]:
-        if len(self._pooled) < 2 or facts.sample_field:
-            return []
-        column = self._layout.column_name(POOLED)
-        return [
-            f"it is one sample, though its {column} column holds several values, such as "
-            f'{", ".join(sorted(self._pooled))}. To split it, pass --map "sample_id={column}".'
-        ]
+    def warnings(self, facts: Facts) -> Iterator[str]:
+        if len(self._pooled) > 1 and not facts.sample_field:
+            column = self._layout.column_name(POOLED)
+            yield (
+                f"it is one sample, though its {column} column holds several values, such as "
+                f'{", ".join(sorted(self._pooled))}. To split it, pass --map "sample_id={column}".'
+            )
+        if ID_COUNT in self._filled and facts.count_field is None and self._options.count_unit != "rows":
+            yield "only some of its sequence ids hold a count, so each row counts once. Were long ids cut short?"
 
     def check(self, facts: Facts) -> None:
         """Refuse a file that, now that all of it has been seen, has no single reading."""

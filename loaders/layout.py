@@ -52,7 +52,7 @@ def recognise(names: list[str], options: ReadOptions) -> tuple[Format, Header] |
     junctions = [options.map[name] for name in ("junction", "junction_aa") if options.map.get(name)]
     if options.format:
         # A stated format need not have its whole signature, only something to count.
-        stated = candidates[0].columns
+        stated = {**candidates[0].columns, **options.map}
         needed = ("duplicate_count",) if candidates[0].is_count_table else ("junction", "junction_aa")
         junctions += [stated[name] for name in needed if name in stated]
     if any(map(header.has, junctions)):

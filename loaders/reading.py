@@ -104,7 +104,7 @@ def _read_once(opened: Opened, options: ReadOptions, assumed: Facts | None, sink
                     loci[sample].add(locus)
     facts = evidence.conclude()
     evidence.check(facts)
-    reading.warnings = evidence.warnings(facts)
+    reading.warnings = list(evidence.warnings(facts))
     reading.checksum = opened.checksum()
     reading.count_column, reading.count_unit = facts.count_column(layout), facts.count_unit(layout, options)
     reading.species, reading.species_basis = facts.species, facts.species_basis

@@ -13,7 +13,7 @@ _SPELLINGS = {
     HUMAN: {"human", "humans", "homsap", "hsapiens", "hs", "hsa", "9606", "ncbitaxon9606"},
     MOUSE: {"mice", "musmus", "mmusculus", "mm", "mmu", "murine", "10090", "ncbitaxon10090"},
 }
-_IMGT_SPECIES_TAG = re.compile(r"([A-Z][a-z]{5})(?:_\w+)?[ _](?:IG|TR)")
+_IMGT_SPECIES_TAG = re.compile(r"([A-Z][a-z]{5})(?:_\S+)?[ _](?:IG|TR)")
 # Humans have V subgroups up to IGHV8 and IGKV7.
 _MOUSE_ONLY_SUBGROUP = re.compile(r"IGHV(9|1[0-6])[-S]|IGKV([89]|1\d|20)-", re.IGNORECASE)
 # A few stray names of the other species do not overturn the rest.

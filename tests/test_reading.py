@@ -91,6 +91,7 @@ VERSIONS = {
     "immunarch from trust4": (f"Clones,CDR3.aa,V.name,J.name\n4,CAF,{CALLS}\n2,partial,{CALLS}", "reads", 4),
     "10x without contig ids": (f"barcode,v_gene,j_gene,cdr3,umis\nAA-1,{CALLS},CAF,8", "cells", 1),
     "airr with words for nothing": (f"{AIRR},v_identity\n{CALLS},CAF,-\n{CALLS},none,\n{CALLS},Unknown,", "rows", 1),
+    "immunoseq without templates": ("amino_acid,frame_type,templates,seq_reads\nCAF,In,-1,5", "reads", 5),
     "airr functional": (f"{AIRR},functional,duplicate_count\n{CALLS},CAF,T,3\n{CALLS},CGF,F,2", "reads", 3),
     "airr words": (f"{AIRR},productive\n{CALLS},CAF,productive\n{CALLS},CGF,Non-productive", "rows", 1),
     "airr with a plain count": (f"{AIRR},Count\n{CALLS},CAF,30", "reads", 30),
@@ -145,3 +146,22 @@ def test_a_second_worksheet_of_clones_is_not_lost():
     assert read(Path("up_to_S1.xlsx").read_bytes(), "a.xlsx")[1] == {"CAF": 1}
     with pytest.raises(InputError, match="2 worksheets"):
         read(Path("up_to_S2.xlsx").read_bytes(), "a.xlsx")
+
+
+def test_a_count_table_can_be_mapped():
+    columns = {"v_call": "a", "j_call": "b", "duplicate_count": "tally"}
+    reading, counted = read(f"a,b,tally\n{CALLS},6", format="vj_counts", map=columns)
+    assert (reading.count_unit, counted.total()) == ("clones", 6)
+
+
+def test_counts_in_only_some_ids_are_pointed_out():
+    reading, counted = read(f"sequence_id,{AIRR}\nr1|DUPCOUNT=5,{CALLS},CAF\nr2|DUPCO,{CALLS},CAF")
+    assert counted == {"CAF": 2}
+    assert "only some of its sequence ids" in reading.warnings[0]
+
+
+@pytest.mark.parametrize(("third", "samples"), [("Doublet", {"S1", None}), ("S1", {"S1", "Negative"})])
+def test_a_demultiplexers_verdicts_are_not_samples(third, samples):
+    Path("cells.csv").write_text(f",sample\nAA,S1\nCC,Negative\nGG,{third}\n")
+    rows = "".join(f"{cell},{CALLS},CAF\n" for cell in ("AA", "CC", "GG"))
+    assert set(read(f"cell_id,{AIRR}\n{rows}", barcodes="cells.csv")[0].loci) == samples

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from airrhouse.loaders.format import Fields, Format
-from airrhouse.loaders.values import Coded, null_unless, substrings
+from airrhouse.loaders.format import COUNT_FIELDS, Fields, Format
+from airrhouse.loaders.values import Coded, null_unless, substrings, without_nulls
 
 _FRAMES = {"in": True, "out": False, "stop": False}
 # The earliest exports spell these out.
@@ -43,6 +43,8 @@ def _call(fields: Fields, segment: str) -> pa.StringArray | None:
 
 
 def _derive(fields: Fields) -> Fields:
+    for name in fields.keys() & COUNT_FIELDS:
+        fields[name] = without_nulls(fields[name], frozenset({"-1"}))
     for segment in "vdj":
         if (call := _call(fields, segment)) is not None:
             fields.setdefault(f"{segment}_call", call)

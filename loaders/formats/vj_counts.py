@@ -16,7 +16,7 @@ from airrhouse.loaders.values import NULL_SPELLINGS, as_mask, header_key
 _COLUMNS = {
     "v_call": "v_gene|v_call|v",
     "j_call": "j_gene|j_call|j",
-    "duplicate_count": "clone_count|count|counts|clones|n|freq",
+    "duplicate_count": "clone_count|count|counts|clones|number_of_clones|n_clones|n|freq",
     "locus": "locus|chain",
     "species": "species",
 }
