@@ -95,6 +95,11 @@ def test_a_cell_counts_once_in_a_clone_and_loci_stay_apart(warehouse, load):
     assert query(warehouse, "select locus, abundance from clones order by all") == [("TRA", 1), ("TRB", 2)]
 
 
+def test_a_column_of_cell_counts_is_summed(warehouse, load):
+    load([row(count=3, c_call="TRBC1"), row(count=4, c_call="TRBC2")], count_unit="cells")
+    assert query(warehouse, "select abundance, count_unit from clone_counts") == [(7, "cells")]
+
+
 def test_reads_annotated_twice_are_not_mixed(warehouse, load):
     rows = [row(count=3, repertoire_id="r", data_processing_id=name) for name in ("igblast", "mixcr")]
     with pytest.raises(RefusedFilesError, match="--data-processing"):

@@ -39,7 +39,7 @@ def count_each_cell_once(db: Connection, load_ids: Collection[int]) -> None:
         update detailed_rows set abundance = 0, not_counted_reason = {literal(REPEATED_CONTIG)}
         where {among("load_id", load_ids)} and rowid in (
             select rowid from detailed_rows
-            where {among("load_id", load_ids)} and not_counted_reason is null
+            where {among("load_id", load_ids)} and not_counted_reason is null and cell_id is not null
             qualify row_number() over (
                 partition by load_id, repertoire_key, cell_id, pair_key, junction_aa order by source_row
             ) > 1
