@@ -58,7 +58,10 @@ def _without_small_clones(selection: Selection, spectra: Spectra, smallest: int)
     dropped = before - sum(each.richness for each in kept.values())
     selection.notes.append(
         f"An abundance of {smallest} or more drops {dropped:,} of {before:,} clones ({dropped / max(before, 1):.0%})."
-        + " This filter is meant for deep read counts: here it can reverse a comparison." * (dropped > before / 2)
     )
+    if dropped > before / 2:
+        selection.warn(
+            "--min-abundance is for deep read counts. Here it drops most clones, and can reverse a comparison."
+        )
     selection.leave_out(~selection.samples["repertoire_key"].isin(kept), f"it has no clone of {smallest} or more")
     return kept

@@ -72,10 +72,11 @@ def comparable_profiles(selection: Selection, options: DiversityOptions, groups:
         kept = included(selection, spectra)
         warn_of_missing_singletons(selection, kept)
         depths = np.array([depth_at_coverage(each, target) for each in kept], float)
-        selection.notes.append(
-            f"That takes {depths.min():,.0f} to {depths.max():,.0f} {unit}."
-            + " So few say little about a profile's shape: a common depth is safer here." * bool(depths.min() < 100)
-        )
+        span = f"{depths.min():,.0f} to {depths.max():,.0f} {unit}"
+        if depths.min() < 100:
+            selection.warn(f"that coverage takes {span}. So few say little about a profile: a common depth is safer.")
+        else:
+            selection.notes.append(f"That takes {span}.")
         return Profiles(kept, depths, alphas, common_coverage=target, count_unit=unit)
     depth = common_depth(selection, observed, unit, options.depth, groups=_of_included(selection, group_of))
     selection.require(1, "Diversity")

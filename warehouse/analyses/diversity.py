@@ -98,7 +98,8 @@ def warn_of_missing_singletons(selection: Selection, spectra: Sequence[Spectrum]
         ), clone_spectra as (select * from analysed)
         select study_id || '/' || sample_id from ({definitions()["sample_quality"].query})
         where lacks_singletons order by study_id, sample_id"""
-    if odd := selection.db.from_df(pd.DataFrame(sizes)).query("analysed", query).fetchall():
+    selection.db.register("analysed", pd.DataFrame(sizes))
+    if odd := selection.db.execute(query).fetchall():
         selection.warn(
             f"few clones were seen once in {len(odd):,} of the samples, such as {odd[0][0]}. Rarefaction, coverage "
             "and Chao1 take counts to be independent draws, and mislead on amplified or filtered ones."
