@@ -219,6 +219,12 @@ def test_usage_finds_the_planted_pair_and_scores_a_sample_whatever_comes_with_it
     assert alone["score"][0] == pytest.approx(together["score"][1])
 
 
+def test_stray_clones_of_rare_pairs_do_not_hide_the_papers_cohorts(cohorts):
+    # Sevy et al. separate these cohorts completely. With every pair, a single clone in two controls wins some folds.
+    result = unstored(cohorts("sevy2020"), "classify", label="group", features="vj_usage", permutations=0)
+    assert result["balanced_accuracy"][0] >= 0.9
+
+
 @pytest.mark.long
 def test_a_scheduler_gives_the_local_shuffles(arrivals, tmp_path):
     def shuffles(**settings):

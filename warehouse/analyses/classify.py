@@ -48,8 +48,13 @@ def _classify(selection: Selection, options: ClassifyOptions) -> Findings:
         raise AirrhouseError(f"Every sample has the same {options.features}, so there is nothing to predict from.")
     strata = plan_strata(selection, is_case, options)
     if options.model == "psvm":
+        if not Scaling.of(predictors.values, predictors.floor).varies.any():
+            raise AirrhouseError(
+                f"At {predictors.depth:,} clones, no V-J pair that varies averages one clone a sample, so P-SVM has "
+                "none to choose. Raise --depth, or try --genes family or --model logistic."
+            )
         grid = PsvmGrid(not options.preset, give_up_at=options.max_features + _HOPELESS_EXCESS)
-        validation = Validation(predictors.values, grid, folds, options.max_features, strata)
+        validation = Validation(predictors.values, grid, folds, options.max_features, strata, predictors.floor)
     else:
         validation = Validation(predictors.values, LogisticGrid(), folds, strata=strata)
 
@@ -143,7 +148,7 @@ def _baselines(
     if profiles:
         values: Floats = profiles.at(list(INDICES.values())).diversity
         for (name, alpha), index in zip(INDICES.items(), values.T, strict=True):
-            alone = replace(validation, features=(index if options.log is False else np.log(index))[:, None])
+            alone = replace(validation, floor=0, features=(index if options.log is False else np.log(index))[:, None])
             scores = alone.held_out_scores(is_case[None])[0][0]
             rows.append({"index_name": name, "alpha": alpha, **alone.accuracies(is_case, scores)})
     return pd.DataFrame(rows, columns=["index_name", "alpha", "balanced_accuracy", "sensitivity", "specificity"])

@@ -22,6 +22,8 @@ class Predictors:
     depth: int | None
     count_unit: str | None
     profiles: Profiles | None = None
+    # The mean square of a V-J pair with one clone a sample. Once scaled, stray clones of rarer ones pose as markers.
+    floor: float = 0
 
 
 def read_predictors(
@@ -30,7 +32,7 @@ def read_predictors(
     if options.features == "vj_usage":
         usage, depth = usage_at_common_depth(selection, "vj_usage", options.genes, options.depth, groups)
         values = np.sqrt(drawn_fractions(selection, usage, depth)[:, 0])
-        return Predictors(usage.features[["feature"]], values, depth, "clones")
+        return Predictors(usage.features[["feature"]], values, depth, "clones", floor=(1 - 1e-9) / depth)
     if selection.samples["abundance"].isna().all():
         raise AirrhouseError(f"V x J count tables have no {options.features}. Use --features vj_usage.")
     profiles = comparable_profiles(selection, options, groups)

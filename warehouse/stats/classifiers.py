@@ -24,11 +24,12 @@ class Scaling:
     varies: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, features: Floats) -> Self:
+    def of(cls, features: Floats, floor: float = 0) -> Self:
+        """A feature whose mean square is under ``floor`` is taken as constant."""
         mean = features.mean(axis=0)
         norm = np.linalg.norm(features - mean, axis=0)
         # Scaling up the rounding error of a constant feature would make a feature of it.
-        varies = norm > 1e-9 * np.abs(mean)
+        varies = (norm > 1e-9 * np.abs(mean)) & (norm**2 / len(features) + mean**2 >= floor)
         return cls(mean, np.where(varies, norm, 1), varies)
 
     def __call__(self, features: Floats) -> Floats:

@@ -46,6 +46,8 @@ class Validation:
     most_features: int | None = None
     # Each sample's study. The classes are then compared inside studies, both to fit and to score.
     strata: Codes | None = None
+    # A model ignores the features whose mean square over its training samples is under this.
+    floor: float = 0
 
     def held_out_scores(self, labels: Labels) -> tuple[Floats, Floats]:
         """Return labellings x samples of scores, and labellings x features of the share of folds that chose each."""
@@ -83,7 +85,7 @@ class Validation:
 
     def _fit(self, labels: Labels, is_training: Mask) -> tuple[Scaling, Floats, Floats]:
         training = self.features[is_training]
-        scaling = Scaling.of(training)
+        scaling = Scaling.of(training, self.floor)
         weights, intercepts = self.grid.fit(scaling(training), labels[:, is_training], self._strata_of(is_training))
         return scaling, weights, intercepts
 

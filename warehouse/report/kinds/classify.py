@@ -117,6 +117,8 @@ def _methods(analysis: StoredAnalysis, result: dict[Any, Any], study_count: int)
         + genes_sentence(options["genes"])
         if is_usage
         else profiles_sentences(analysis),
+        "Pairs that averaged under one clone in a fold's training samples were ignored."
+        * (is_usage and result["model"] == "psvm"),
         "The profiles were taken as logarithms." * bool(options["log"]),
         f"{model} predicted {result['label']} ({counted(result['case_count'], 'case sample')}, "
         f"{counted(result['control_count'], 'control sample')}) "
