@@ -1,6 +1,7 @@
-"""Group one file's rows into clones away from the warehouse, with the same SQL, to spare its one writer the work."""
+"""Group one file's rows into clones while they are at hand, with the same SQL, so that they need not be read back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,18 +19,48 @@ _ROWS = pa.schema(
         "pair_key": pa.int32(),
         "junction_aa": pa.string(),
         "abundance": pa.int64(),
-        "not_counted_reason": pa.string(),
+        "not_counted_reason": pa.dictionary(pa.int32(), pa.string()),
     }
 )
 
 
+def clone_columns(rows: pa.Table) -> pa.Table:
+    """Return only the columns that decide clones."""
+    columns = [rows[name] if name in rows.column_names else pa.nulls(len(rows)) for name in _ROWS.names]
+    return pa.table(columns, _ROWS.names).cast(_ROWS)
+
+
+def clone_sizes_in(session: Connection, pieces: Iterable[pa.Table]) -> pa.Table:
+    """Return how many clones have each gene pair and size. ``session`` is empty, and threads may share it."""
+    rows = pa.RecordBatchReader.from_batches(_ROWS, (batch for piece in pieces for batch in piece.to_batches()))
+    with closing(session.cursor()) as db:
+        db.register("incoming_rows", rows.__arrow_c_stream__())
+        db.execute(f"""
+            create temp view loads as select 0 as load_id;
+            create temp view stored_rows as select *, 0 as load_id from incoming_rows;
+            {definitions()["repertoire_clones"].sql.replace("replace view", "replace temp view")}""")
+        return db.sql(clone_sizes_where("true")).to_arrow_table()
+
+
 @dataclass(frozen=True)
 class CloneSizes:
-    """How many clones have each gene pair and size. Keys are places in ``samples`` and ``pairs``."""
+    """Clone sizes from a worker, which knows no keys. Here they are places in ``samples`` and ``pairs``."""
 
     table: pa.Table
     samples: list[str | None]
     pairs: list[Pair]
+
+    @classmethod
+    def of(cls, session: Connection, batches: Iterator[Batch]) -> "CloneSizes":
+        samples: dict[str | None, int] = {}
+        pairs = GenePairs(None)
+
+        def keyed(batch: Batch) -> pa.Table:
+            sample_keys = [samples.setdefault(name, len(samples)) for name in batch.samples.values]
+            rows = batch.table.append_column("repertoire_key", [repertoire_keys(batch, sample_keys)])
+            return clone_columns(rows.append_column("pair_key", [pairs.keys_in(batch)]))
+
+        return cls(clone_sizes_in(session, map(keyed, batches)), list(samples), pairs.in_order())
 
     def rekeyed(self, sample_key: Callable[[str | None], int | None], pairs: GenePairs) -> pa.Table:
         """Return the table under the warehouse's keys."""
@@ -40,22 +71,3 @@ class CloneSizes:
             "pair_key": pairs.keys_for(self.pairs).take(self.table["pair_key"].to_numpy()),
         }
         return pa.table({name: keys.get(name, self.table[name]) for name in self.table.column_names})
-
-
-def clone_sizes_in(db: Connection, batches: Iterator[Batch]) -> CloneSizes:
-    """``db`` is an empty session."""
-    samples: dict[str | None, int] = {}
-    pairs = GenePairs(None)
-
-    def keyed(batch: Batch) -> list[pa.RecordBatch]:
-        sample_keys = [samples.setdefault(name, len(samples)) for name in batch.samples.values]
-        columns = {name: pa.nulls(len(batch.table)) for name in _ROWS.names}
-        columns |= {name: batch.table[name] for name in _ROWS.names if name in batch.table.column_names}
-        columns |= {"repertoire_key": repertoire_keys(batch, sample_keys), "pair_key": pairs.keys_in(batch)}
-        return list(pa.table(columns).cast(_ROWS).to_batches())
-
-    rows = pa.RecordBatchReader.from_batches(_ROWS, (piece for batch in batches for piece in keyed(batch)))
-    db.register("incoming_rows", rows.__arrow_c_stream__())
-    db.execute("create view loads as select 0 as load_id; create view stored_rows as from incoming_rows, loads")
-    db.execute(definitions()["repertoire_clones"].sql)
-    return CloneSizes(db.sql(clone_sizes_where("true")).to_arrow_table(), list(samples), pairs.in_order())

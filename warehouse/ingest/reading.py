@@ -15,7 +15,8 @@ from airrhouse.loaders.sources import DATAFRAMES, Source, is_archive, stamp_size
 from airrhouse.warehouse.ingest.catalog import REFUSED, SKIPPED, WAITING, Catalog
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.planning import Planner, Verdict, judged_stamp
-from airrhouse.warehouse.ingest.staging import LoadSink, Stage
+from airrhouse.warehouse.ingest.sink import LoadSink
+from airrhouse.warehouse.ingest.staging import Stage
 
 
 class Files:

@@ -16,9 +16,9 @@ from airrhouse.loaders.folders import Listing
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.reading import Reading, read_source
 from airrhouse.loaders.sources import Source
-from airrhouse.warehouse.ingest.clone_sizes import CloneSizes, clone_sizes_in
+from airrhouse.warehouse.ingest.clone_sizes import CloneSizes
 from airrhouse.warehouse.ingest.reading import Files
-from airrhouse.warehouse.ingest.staging import LoadSink
+from airrhouse.warehouse.ingest.sink import LoadSink
 from airrhouse.warehouse.storage.store import Store
 from airrhouse.warehouse.workers import Workers
 
@@ -46,11 +46,11 @@ class RemoteFiles(Files):
     def read(self, source: Source, options: ReadOptions, sink: LoadSink) -> Reading:
         task = partial(_read_to_spool, source, options, Store(self._store.path, threads=1, memory_limit="1GB"))
         reading, spool, sizes = self._on_a_worker(source, task)
+        sink.clone_sizes = sizes
         with self._writing, spool.open("rb") as file:
             for batch in _batches_in(file):
                 sink.add(batch)
         spool.unlink()
-        sink.clone_sizes = sizes
         return reading
 
     def _on_a_worker(self, source: Source, task: Callable[[], Outcome]) -> Outcome:
@@ -108,4 +108,4 @@ def _read_to_spool(source: Source, options: ReadOptions, store: Store) -> tuple[
         if reading.count_unit in ("cells", "clones"):
             return reading, Path(file.name), None
         with closing(store.new_session(folder / "spill")) as db:
-            return reading, Path(file.name), clone_sizes_in(db, _batches_in(file))
+            return reading, Path(file.name), CloneSizes.of(db, _batches_in(file))
