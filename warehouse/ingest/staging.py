@@ -67,9 +67,8 @@ class Stage:
     def clone_sizes(self, pieces: list[pa.Table]) -> pa.Table:
         with self._gathering:
             # Each reader groups its own file. Spreading one file over threads would cost twice the work.
-            self._grouping = self._grouping or replace(self._store, threads=1).new_session(
-                self._store.scratch / "group"
-            )
+            if self._grouping is None:
+                self._grouping = replace(self._store, threads=1).new_session(self._store.scratch / "grouping")
         return clone_sizes_in(self._grouping, pieces)
 
     def column_for(self, kept_name: str) -> str:
