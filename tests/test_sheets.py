@@ -7,6 +7,7 @@ import pytest
 from support import query, real, row, run, write_table
 
 from airrhouse.loaders.sheets import read_sheet
+from airrhouse.warehouse import Warehouse
 
 TYPED = "select sample_id, subject_id, sex, age, dose, drawn from samples order by all"
 EXPECTED = [
@@ -176,3 +177,12 @@ def test_airr_metadata_matches_by_id_when_its_files_are_not_there(warehouse, tmp
     warehouse.ingest("s")
     found = query(warehouse, "select sample_id, subject_id, sex from samples order by all")
     assert found == [("5", "p", "F"), ("6", "q", "F")]
+
+
+def test_columns_follow_the_sheets_whichever_file_is_read_first(warehouse, tmp_path):
+    write_table(tmp_path / "s/a/x.tsv", [row()])
+    write_table(tmp_path / "s/a/samples.tsv", [{"file": "x", "study_id": "read-last", "empty": "", "age": 3}])
+    write_table(tmp_path / "s/b/y.tsv", [row(count=2)])
+    write_table(tmp_path / "s/b/samples.tsv", [{"file": "y", "study_id": "read-first", "tissue": "blood"}])
+    Warehouse(warehouse.path, threads=1).ingest("s")
+    assert list(warehouse.sql("from samples"))[-3:] == ["empty", "age", "tissue"]

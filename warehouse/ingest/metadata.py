@@ -54,8 +54,9 @@ class Metadata:
         columns: dict[str, dict[str, int]] = defaultdict(dict)
         for row in rows:
             for name, value in row.metadata.items():
+                field = self._field(name)
                 if value is not None:
-                    columns[self._field(name)].setdefault(value, row.line)
+                    columns[field].setdefault(value, row.line)
         warnings, expected = [], {}
         for name, lines in columns.items():
             stored = self._expected.get(name)
@@ -128,7 +129,8 @@ class Metadata:
         for sample in self._cells.values():
             for name, cell in sample.items():
                 values[name].add(cell.value)
-        names = [name for name in dict.fromkeys([*self._types, *values]) if name in values]
+        # Columns follow the sheets, and not the order in which readers happened to finish.
+        names = [name for name in self._names.values() if name in values]
         types = {name: type_of(name, list(filter(None, values[name]))) for name in names}
         if types != self._types:
             self._types = types
