@@ -2,10 +2,12 @@
 
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from measure import Bench, Figure
 
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.analyses import fingerprint
@@ -87,15 +89,15 @@ def _true_difference(weights: np.ndarray, effect: np.ndarray) -> np.ndarray:
     return (case - control).mean(axis=0)[np.argsort([" ".join(pair) for pair in PAIRS])]
 
 
-def main() -> None:
+def fingerprints(bench: Bench) -> Iterator[Figure]:
     for corrected in (False, True):
         with tempfile.TemporaryDirectory() as folder:
             p_values = null_tests(Warehouse(Path(folder, "null.duckdb")), Path(folder), 400, corrected)
         permutation, mann_whitney = (p_values < 0.05).mean(axis=0)
-        print(f"No effect, {corrected=}: p < 0.05 in {permutation:.1%} by permutation, {mann_whitney:.1%} by ranks")
+        work = "Group test, 400 meaningless labels" + ", after correction" * corrected
+        yield Figure(work, f"By Mann-Whitney {mann_whitney:.1%}", 100 * permutation, "% with p < 0.05", at_most=7.5)
     with tempfile.TemporaryDirectory() as folder:
-        print(recovery(Warehouse(Path(folder, "planted.duckdb")), Path(folder), 0))
-
-
-if __name__ == "__main__":
-    main()
+        found = recovery(Warehouse(Path(folder, "planted.duckdb")), Path(folder), bench.seed)
+    yield Figure("Correction, the batch's share", "", 100 * found.batch_removed, "% removed", at_least=90)
+    unprotected = f"Without `--protect` {found.group_kept_unprotected:.0%}"
+    yield Figure("Correction, the group's coefficient", unprotected, 100 * found.group_kept, "% kept", at_least=90)

@@ -15,6 +15,8 @@ from classification import classify_null, classify_planted
 from comparisons import comparisons
 from diversity import greiff2015, intervals, profile
 from everyday import nothing_new, startup
+from features import features
+from fingerprints import fingerprints
 from growth import growth
 from inputs import compressed, formats
 from measure import Bench
@@ -37,6 +39,7 @@ def main() -> None:
     parts |= {part.__name__: part for part in (startup, nothing_new, compressed, formats, growth, writers_ceiling)}
     parts |= {part.__name__: part for part in (comparisons, calibration, calibration_from_files, report_size)}
     parts |= {part.__name__: part for part in (profile, intervals, greiff2015, classify_planted, classify_null)}
+    parts |= {part.__name__: part for part in (fingerprints, features)}
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"{min(unknown)} is not one of {', '.join(parts)}")
     if "peer" in (options.parts or parts) and not options.baseline.is_file():
