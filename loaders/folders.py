@@ -105,12 +105,15 @@ def _walk(folder: Path, listing: Listing, visited: set[Path]) -> None:
 
 
 def _add_named(folder: Path, files: list[Path], listing: Listing) -> None:
-    siblings = [file for file in folder.iterdir() if is_sheet_name(file.name)] if os.access(folder, os.R_OK) else []
-    if sheet := _sheet_among(siblings):
+    if sheet := sheet_in(folder):
         listing.sheets[folder] = sheet
     for source in _sources_among(folder, [file for file in files if file != sheet], listing):
         # A lone table keeps its own path: its folder may hold tables that the user did not name.
         listing.sources.append(replace(source, is_named=True))
+
+
+def sheet_in(folder: Path) -> Path | None:
+    return _sheet_among(list(folder.iterdir())) if os.access(folder, os.R_OK) else None
 
 
 def _sheet_among(files: list[Path]) -> Path | None:

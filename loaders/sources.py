@@ -15,7 +15,8 @@ _COMPRESSION = r"(\.(gz|bz2|xz|zst|zstd))?"
 _ENDING = re.compile(
     rf"(\.(tsv|csv|txt|tab|parquet|xls[xm]?|ods|tar|zip|txz|tgz|tbz2?|json|ya?ml))?{_COMPRESSION}$", re.IGNORECASE
 )
-_CHAIN = "ALL|TRAD|TR[ABDG]|IG[HKL]"
+_CHAINS = ("ALL", "TRAD", "TRA", "TRB", "TRD", "TRG", "IGH", "IGK", "IGL")
+_CHAIN = "|".join(_CHAINS)
 _MIXCR_ENDING = re.compile(rf"(?:(?:^|[._])clon(?:otyp)?es[._]|\.)({_CHAIN})$|\.clon(?:otyp)?es$")
 _FIXED_NAME = re.compile(
     rf"(filtered|all)_contig_annotations|airr_rearrangement|vquest_airr|clon(otyp)?es[._]({_CHAIN})", re.IGNORECASE
@@ -42,6 +43,14 @@ def chain_of(name: str) -> str | None:
     """Return the chain in the name of a MiXCR export: empty for one that names no chain, None for other files."""
     match = _MIXCR_ENDING.search(stem_of(name))
     return (match.group(1) or "") if match else None
+
+
+def other_chains_of(path: Path) -> list[str]:
+    """Return the paths that a per-chain export's siblings would have."""
+    if not (chain := chain_of(path.name)):
+        return []
+    before, _, after = str(path).rpartition(chain)
+    return [before + other + after for other in _CHAINS if other != chain]
 
 
 def is_archive(name: str) -> bool:

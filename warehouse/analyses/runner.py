@@ -19,6 +19,7 @@ from airrhouse.warehouse.parallel import Spread, spreading
 from airrhouse.warehouse.phrases import counted
 from airrhouse.warehouse.storage.guarded import lock_settings
 from airrhouse.warehouse.storage.inputs import OUTDATED
+from airrhouse.warehouse.storage.staleness import drifted
 from airrhouse.warehouse.storage.statements import Connection, insert, tables_with, value
 from airrhouse.warehouse.storage.store import Store
 from airrhouse.warehouse.storage.writing import publishing, write
@@ -109,12 +110,12 @@ def refresh(store: Store) -> dict[str, Analysis | AirrhouseError]:
     """Run every stale analysis again with its stored parameters, oldest first. One that fails stays stale."""
     results: dict[str, Analysis | AirrhouseError] = {}
     query = f"""
-        select analysis, kind, parameters from analyses where is_stale or {OUTDATED}
+        select analysis, kind, parameters from analyses where is_stale or {OUTDATED} or list_contains(?, analysis)
         order by based_on is not null, created_at, rowid"""
     # The list is read again each time, since running one analysis outdates those that build on it.
     while True:
         with store.read() as db:
-            waiting = [each for each in db.execute(query).fetchall() if each[0] not in results]
+            waiting = [each for each in db.execute(query, [drifted(db)]).fetchall() if each[0] not in results]
         if not waiting:
             return results
         name, kind, parameters = waiting[0]

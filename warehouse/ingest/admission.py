@@ -1,8 +1,9 @@
 """The rules that decide whether a file that was read may be stored: nothing doubled, nothing replaced by accident."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from airrhouse.loaders.genes import UNKNOWN_LOCUS
 from airrhouse.loaders.reading import Reading
 from airrhouse.loaders.sheets import SheetRow
 from airrhouse.loaders.sources import is_archive
-from airrhouse.warehouse.ingest.catalog import LOADED, REFUSED, REMOVED, SKIPPED, Catalog, Load, Part
+from airrhouse.warehouse.ingest.catalog import LOADED, REFUSED, REMOVED, SKIPPED, WAITING, Catalog, Load, Part
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.kept import KeptColumns
 from airrhouse.warehouse.ingest.metadata import Metadata
@@ -19,6 +20,11 @@ from airrhouse.warehouse.ingest.planning import Verdict, judged_stamp
 from airrhouse.warehouse.ingest.reading import Read, is_gone
 from airrhouse.warehouse.ingest.report import MOVED, UNCHANGED
 from airrhouse.warehouse.ingest.summaries import RULES_VERSION
+
+JOINS_MOVED_FILE = "it belongs with a file that has just moved, so it is left for the next run"
+
+# Load id -> another new file that claims one of its samples, and that sample.
+Rivals = dict[int, tuple[Load, int]]
 
 
 class Admission:
@@ -35,14 +41,23 @@ class Admission:
         }
         candidates: list[tuple[Read, Load]] = []
         newcomers: dict[str, list[Load]] = defaultdict(list)
-        for read in reads:
-            stored = [load for load in self._catalog.by_checksum[read.checksum].values() if load.path not in changing]
-            if verdict := self._touched(read) or self._moved(read, stored):
+
+        def twins(read: Read) -> list[Load]:
+            return [load for load in self._catalog.by_checksum[read.checksum].values() if load.path not in changing]
+
+        known = [self._touched(read) or self._moved(read, twins(read)) for read in reads]
+        has_moves = any(verdict and verdict.status == MOVED for verdict in known)
+        for read, verdict in zip(reads, known, strict=True):
+            stored = twins(read)
+            if verdict:
                 yield verdict
                 continue
             if read.reading is None:
                 # Another file of this run turned out to be the moved one.
                 yield self._copy_verdict(read, next(iter(stored)), is_same_sample=False)
+                continue
+            if has_moves and read.job.sample_keys(self._catalog) != read.sample_keys:
+                yield Verdict(read.job.source.path, WAITING, JOINS_MOVED_FILE, job=read.job)
                 continue
             load = self._load_of(read, read.reading)
             if verdict := self._copied(read, load, stored + newcomers[read.checksum]):
@@ -51,9 +66,15 @@ class Admission:
                 newcomers[read.checksum].append(load)
                 candidates.append((read, load))
         rivals = self._rivals(candidates)
+        upcoming = self._changes_that_pass(candidates, rivals)
         for read, load in candidates:
+            # A file whose change was refused still holds its old content.
+            held = [each for each in self._catalog.by_checksum[load.checksum].values() if each.path in changing]
+            if verdict := self._copied(read, load, [twin for twin in held if twin.path not in upcoming]):
+                yield verdict
+                continue
             try:
-                self._admit(read, load, rivals.get(load.load_id))
+                self._admit(read, load, self._check(read, load, rivals, upcoming, self._kept), upcoming)
                 warnings = tuple(read.reading.warnings if read.reading else ())
                 yield Verdict(read.job.source.path, LOADED, stamp=load.stamp, job=read.job, warnings=warnings)
             except InputError as error:
@@ -80,7 +101,7 @@ class Admission:
         # It keeps its samples: what its new place claims now leads to them.
         for part in load.parts:
             with suppress(InputError):
-                part.claimed_study, part.claimed_sample = job.claim(part.source_sample)
+                part.claimed_study, part.claimed_sample = job.stated_ids(part.source_sample)
         if not load.sample_keys:
             self._catalog.record(load.path, REMOVED, old.reason, load.stamp)
         return Verdict(source.path, MOVED, f"it was {old.path}, and keeps its ids", job=job)
@@ -118,11 +139,11 @@ class Admission:
             Part(
                 name,
                 *job.claim(name),
-                job.sample_key(name, self._catalog),
+                key,
                 sorted(reading.loci[name]),
                 sorted(reading.counted_loci[name]),
             )
-            for name in sorted(job.names, key=str)
+            for name, key in read.sample_keys.items()
         ]
         return Load(
             load_id=read.load_id,
@@ -145,7 +166,7 @@ class Admission:
             parts=parts,
         )
 
-    def _rivals(self, candidates: list[tuple[Read, Load]]) -> dict[int, tuple[Load, int]]:
+    def _rivals(self, candidates: list[tuple[Read, Load]]) -> Rivals:
         """Find new files that claim one sample between them. Neither is preferred, so both are refused."""
         by_sample: dict[int, list[tuple[Job, Load]]] = defaultdict(list)
         for read, load in candidates:
@@ -156,12 +177,28 @@ class Admission:
             for key, claimants in by_sample.items()
             for job, load in claimants
             for _, other in claimants
-            if other is not load and _shared_loci(load, other, key) and not job.is_listed_with(other.path)
+            if other is not load and _shared_loci(load, other, key) and not job.is_listed_under_one_id(load, other, key)
         }
 
-    def _admit(self, read: Read, load: Load, rival: tuple[Load, int] | None) -> None:
+    def _changes_that_pass(self, candidates: list[tuple[Read, Load]], rivals: Rivals) -> dict[str, Load]:
+        """Return stored files' new loads, by path, if they pass together: two may swap samples, or change one unit."""
+        changed = [(read, load) for read, load in candidates if read.job.previous]
+        while True:
+            upcoming, kept, passing = {load.path: load for _, load in changed}, deepcopy(self._kept), []
+            for read, load in changed:
+                with suppress(InputError):
+                    self._check(read, load, rivals, upcoming, kept)
+                    passing.append((read, load))
+            if len(passing) == len(changed):
+                return upcoming
+            changed = passing
+
+    def _check(
+        self, read: Read, load: Load, rivals: Rivals, upcoming: Mapping[str, Load], kept: KeptColumns
+    ) -> list[tuple[Load, int]]:
+        """Refuse a file, or take its kept columns and return each stored file and sample that it replaces."""
         job, catalog = read.job, self._catalog
-        if rival:
+        if rival := rivals.get(load.load_id):
             raise InputError(
                 f"it and {rival[0].path} both claim the sample {catalog.samples[rival[1]]}. If they are one sample, "
                 "list both under it in a sample sheet; otherwise give them different ids, with a sheet, --study or "
@@ -169,32 +206,40 @@ class Admission:
             )
         if job.previous and job.previous.rows_read and not load.rows_read and not self._may_replace:
             raise InputError("it now has no rows, so the stored ones were kept. To empty the sample, pass --replace.")
-        displaced = [(other, key) for key in sorted(load.sample_keys) for other in self._displaced(job, load, key)]
-        self._kept.check(read.kept_types)
+        displaced = [
+            (other, key) for key in sorted(load.sample_keys) for other in self._displaced(job, load, key, upcoming)
+        ]
+        kept.check(read.kept_types)
         self._metadata.check([SheetRow(0, metadata=job.metadata_in_path())])
-        self._kept.admit(read.kept_types)
+        kept.admit(read.kept_types)
+        return displaced
+
+    def _admit(self, read: Read, load: Load, displaced: list[tuple[Load, int]], upcoming: Mapping[str, Load]) -> None:
+        job, catalog = read.job, self._catalog
         for other, key in displaced:
             catalog.drop_sample(other, key, f"{load.path} replaced it")
         left = job.previous.sample_keys - load.sample_keys if job.previous else set()
-        if len(left) == len(load.sample_keys) == 1:
+        # Metadata follows a new id, unless another file takes over the old one.
+        if len(left) == len(load.sample_keys) == 1 and not any(left <= each.sample_keys for each in upcoming.values()):
             self._metadata.inherit(min(load.sample_keys), left.pop())
         catalog.add(load)
 
-    def _displaced(self, job: Job, load: Load, key: int) -> Iterator[Load]:
+    def _displaced(self, job: Job, load: Load, key: int, upcoming: Mapping[str, Load]) -> Iterator[Load]:
         """Yield the stored files that this one replaces in a sample, or refuse it if it may not."""
         sample = self._catalog.samples[key]
-        for other in self._catalog.by_sample[key].values():
+        for stored in self._catalog.by_sample[key].values():
+            other = upcoming.get(stored.path, stored)
             if other.path == load.path or not (loci := _shared_loci(load, other, key)):
                 continue
-            were_together = job.previous is not None and bool(_shared_loci(job.previous, other, key))
-            if were_together or job.is_listed_with(other.path):
+            were_together = job.previous is not None and bool(_shared_loci(job.previous, stored, key))
+            if were_together or job.is_listed_under_one_id(load, other, key):
                 if other.count_unit != load.count_unit and load.rows_read and other.rows_read:
                     raise InputError(
                         f"it counts {load.count_unit}, and {other.path} counts {other.count_unit} for the same sample "
                         f"and locus ({sample}, {min(loci)}). Give both one count_column and count_unit in the sheet."
                     )
             elif self._may_replace:
-                yield other
+                yield stored
             else:
                 raise InputError(
                     f"the sample {sample} is already stored from {other.path}. To replace it, pass --replace; to add "

@@ -179,6 +179,8 @@ class Catalog:
         del self.by_path[load.path]
         self.forget(load.path)
         load.path, self.by_path[path] = path, load
+        if self._paths[(at := bisect.bisect_left(self._paths, path)) : at + 1] != [path]:
+            self._paths.insert(at, path)
         self.changes.loads.add(load.load_id)
 
     def drop_sample(self, load: Load, key: int, reason: str) -> None:

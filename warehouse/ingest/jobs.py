@@ -8,7 +8,7 @@ from typing import Any
 
 from airrhouse.errors import InputError
 from airrhouse.loaders.sheets import Sheet, SheetRow
-from airrhouse.loaders.sources import Source, stem_of
+from airrhouse.loaders.sources import Source, has_fixed_name, other_chains_of, stem_of
 from airrhouse.loaders.species import species_name
 from airrhouse.loaders.streams import checksum_of
 from airrhouse.warehouse.ingest.catalog import Catalog, Load, Part, SampleId
@@ -16,6 +16,13 @@ from airrhouse.warehouse.ingest.patterns import fields_in_path, fill_template
 from airrhouse.warehouse.ingest.settings import Settings, stored_settings
 
 _ID_FIELDS = ("study_id", "sample_id")
+_NAMING = ("study", "path_pattern", "sample_template")
+
+
+def source_of(load: Load) -> Source:
+    """Return a stored file as a source that is not at hand."""
+    path = Path(load.path)
+    return Source(path, (), (), load.stamp, has_fixed_name(path.name))
 
 
 @dataclass
@@ -39,6 +46,14 @@ class Job:
     @cached_property
     def _base(self) -> Settings:
         return replace(stored_settings(self.previous.options if self.previous else "{}"), **self.stated)
+
+    @cached_property
+    def _is_named_as_before(self) -> bool:
+        """Whether this run's options have nothing new to say about a stored file's ids."""
+        if not self.previous or "sample" in self.stated:
+            return False
+        stored = stored_settings(self.previous.options)
+        return all(getattr(stored, name) == getattr(self._base, name) for name in _NAMING)
 
     @cached_property
     def _path_fields(self) -> dict[str, str] | None:
@@ -119,14 +134,16 @@ class Job:
             f"{row.sample_id}/{row.data_processing}" for row in rows if row.data_processing
         )
         listed = {row.sample_id for row in self.file_rows} - {None}
-        found["sample"] = min(listed, key=str) if len(listed) == 1 else (self._path_fields or {}).get("sample_id")
+        in_path = None if self._is_named_as_before else (self._path_fields or {}).get("sample_id")
+        found["sample"] = min(listed, key=str) if len(listed) == 1 else in_path
         changes = {name: value for name, value in found.items() if value and name not in self.stated}
         # What a sheet says of one file is more particular than what an option says of all.
         changes |= {name: found[name] for name in ("species", "count_column", "count_unit") if found[name]}
         if len(listed) > 1:
             changes["sample"] = None
         if self.source.files:
-            changes["loci_elsewhere"] = self.source.loci_elsewhere
+            # A sibling that is gone, or not in this run, still has its rows stored.
+            changes["loci_elsewhere"] = tuple(sorted({*self._base.loci_elsewhere, *self.source.loci_elsewhere}))
         settings = replace(self._base, **changes)
         if settings.barcodes and Path(settings.barcodes).exists():
             settings = replace(settings, barcodes_checksum=checksum_of(Path(settings.barcodes)))
@@ -143,7 +160,12 @@ class Job:
         return {part.source_sample: part for part in self.previous.parts} if self.previous else {}
 
     def claim(self, name: str | None) -> SampleId:
-        """Return the ids that a sample of the file asks for. Ids that nothing states stay as they were."""
+        """Return the ids that a sample of the file asks for. A sheet's ids outlast its row."""
+        stored = self._stored_parts.get(name)
+        return stored.claim if stored and self._is_named_as_before and not self.row_for(name) else self.stated_ids(name)
+
+    def stated_ids(self, name: str | None) -> SampleId:
+        """Return the ids that the options, sheet, file and path give. Ids that nothing states stay as they were."""
         row, stored, in_path = self.row_for(name), self._stored_part(name), self._path_fields
         if in_path is None and not stored:
             raise InputError(
@@ -155,7 +177,8 @@ class Job:
         study = self._base.study or (row and row.study_id) or in_path.get("study_id")
         study = study or (earlier.claimed_study if earlier else self._defaults.study)
         sample = name or (row and row.sample_id) or in_path.get("sample_id")
-        if stored and (self._path_fields is None or (not sample and "sample_template" not in self.stated)):
+        is_stated = sample or "sample" in self.stated or "sample_template" in self.stated
+        if stored and (self._path_fields is None or not is_stated):
             return SampleId(study, stored.claimed_sample)
         sample = sample or self._base.sample or self._defaults.sample
         if self._base.sample_template:
@@ -173,14 +196,26 @@ class Job:
             current = catalog.samples[stored.sample_key]
             study = current.study if claim.study == stored.claimed_study else study
             sample = current.sample if claim.sample == stored.claimed_sample else sample
-        elif self.sheet and (row := self.row_for(name)):
-            # A top-up joins the sample's other files, whatever that sample is called by now.
-            for other in self.sheet.other_files_of(row):
-                load = catalog.by_path.get(other)
-                for part in load.parts if load else ():
-                    if part.claim == claim and part.sample_key is not None:
-                        return part.sample_key
+        elif key := self._key_of_partner(name, claim, catalog):
+            return key
         return catalog.key_for(SampleId(study, sample))
+
+    def sample_keys(self, catalog: Catalog) -> dict[str | None, int | None]:
+        return {name: self.sample_key(name, catalog) for name in sorted(self.names, key=str)}
+
+    def _key_of_partner(self, name: str | None, claim: SampleId, catalog: Catalog) -> int | None:
+        """A top-up or a further chain joins the sample's other files, whatever that sample is called by now."""
+        row = self.row_for(name)
+        listed = self.sheet.other_files_of(row) if self.sheet and row else []
+        is_study_stated = self._base.study or (row and row.study_id) or "study_id" in (self._path_fields or {})
+        for load in filter(None, map(catalog.by_path.get, [*listed, *other_chains_of(self.source.path)])):
+            # A folder that was renamed keeps its first name as the study.
+            is_beside = not is_study_stated and source_of(load).default_ids()[0] == claim.study
+            for part in load.parts:
+                is_same = part.claim == claim or (is_beside and part.claimed_sample == claim.sample)
+                if is_same and part.sample_key is not None:
+                    return part.sample_key
+        return None
 
     def metadata_in_path(self) -> dict[str, str | None]:
         return {
@@ -205,3 +240,20 @@ class Job:
         """Say whether the sheet has a row for this file and a different row for another."""
         theirs = self.sheet.rows_for_file(Path(path), named_by_folder=True) if self.sheet else []
         return bool(self.listing_rows and theirs and not set(self.listing_rows) & set(theirs))
+
+    def is_listed_under_one_id(self, own: Load, other: Load, key: int) -> bool:
+        """Say whether the sheet makes one sample of two files. To list two that merely share a name is not enough."""
+        if not self.is_listed_with(other.path):
+            return False
+        theirs = Job(source_of(other), self.sheet, self.stated, other)
+        studies, samples, is_stated = set(), set(), bool(self._base.sample_template)
+        for job, load in ((self, own), (theirs, other)):
+            name = next(part.source_sample for part in load.parts if part.sample_key == key)
+            try:
+                row = job.row_for(name)
+                samples.add(job.stated_ids(name).sample)
+            except InputError:
+                return False
+            studies.add(row and row.study_id)
+            is_stated |= bool(name or (row and row.sample_id))
+        return is_stated and len(samples) == 1 and len(studies - {None}) <= 1

@@ -1,7 +1,7 @@
 """Turn verdicts into the record in source_files and the report to the user."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -116,24 +116,29 @@ class Journal:
 
     def explain_empty_loads(self, db: Connection, outcomes: Iterable[FileOutcome]) -> None:
         for outcome in outcomes:
-            if not outcome.rows_counted:
+            if outcome.status == LOADED and not outcome.rows_counted:
                 causes = {**outcome.not_counted, "rejected": outcome.rows_rejected}
                 listed = "; ".join(f"{cause}: {rows:,}" for cause, rows in causes.items() if rows)
                 outcome.reason = f"{_NOTHING_COUNTS} ({listed or 'it is empty below its header'})"
                 self._catalog.seen[outcome.path].reason = outcome.reason
                 db.execute("update seen_files set reason = ? where path = ?", [outcome.reason, outcome.path])
 
-    def match_sheets(self, planner: Planner, listing: Listing) -> None:
+    def match_sheets(self, planner: Planner, listing: Listing, outer_folders: Collection[Path]) -> None:
         """Once every file is judged, let sheets reach stored files that are gone, then name what is left over."""
-        folders = [*listing.walked, *(sheet.path.parent for sheet in planner.sheets.values())]
-        earlier = {seen.path for folder in folders for seen in self._catalog.seen_under(str(folder))}
-        for path in sorted((earlier & self._catalog.by_path.keys()) - self._outcomes.keys()) if planner.sheets else ():
-            job = planner.job_for_stored(self._catalog.by_path[path])
+        catalog = self._catalog
+        # Most rows of a sheet above this run's paths are about other folders.
+        sheets = [sheet for folder, sheet in planner.sheets.items() if folder not in outer_folders]
+        folders = [*listing.walked, *(sheet.path.parent for sheet in sheets)]
+        earlier = {seen.path for folder in folders for seen in catalog.seen_under(str(folder))}
+        for load in filter(None, map(catalog.by_path.get, self._outcomes)) if outer_folders else ():
+            earlier |= {other.path for key in load.sample_keys for other in catalog.by_sample[key].values()}
+        for path in sorted((earlier & catalog.by_path.keys()) - self._outcomes.keys()) if planner.sheets else ():
+            job = planner.job_for_stored(catalog.by_path[path])
             with suppress(InputError):
                 is_in_scope = any(map(Path(path).is_relative_to, listing.walked)) or bool(job.listing_rows)
-                self._matching.meet(job, is_stored=is_in_scope and job.would_load_the_same(self._catalog))
-        self.note(list(self._matching.unmatched(list(planner.sheets.values()))))
-        for path in sorted((earlier & self._catalog.seen.keys()) - self._outcomes.keys()):
+                self._matching.meet(job, is_stored=is_in_scope and job.would_load_the_same(catalog))
+        self.note(list(self._matching.unmatched(sheets)))
+        for path in sorted((earlier & catalog.seen.keys()) - self._outcomes.keys()):
             self._close_if_gone(path)
 
     def _close_if_gone(self, path: str) -> None:

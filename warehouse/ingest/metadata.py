@@ -97,7 +97,7 @@ class Metadata:
         for name, (text, sheet) in given.items():
             value, old = self._cleaned(name, text), self._cells[key].get(name)
             # An annotation stands until the sheet says something new.
-            is_annotated = old is not None and (old.sheet is None or old.sheet_value == value)
+            is_annotated = old is not None and old.sheet_value == value
             self._set(key, name, Cell(old.value if old and is_annotated else value, sheet, value))
         for name, old in list(self._cells[key].items()):
             if name not in given and old.sheet in sheets:

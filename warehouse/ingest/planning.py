@@ -13,7 +13,7 @@ from airrhouse.loaders.folders import Listing
 from airrhouse.loaders.sheets import Sheet, read_sheet
 from airrhouse.loaders.sources import Source, has_fixed_name, is_archive, stamp_of
 from airrhouse.warehouse.ingest.catalog import REFUSED, REMOVED, SKIPPED, WAITING, Catalog, Load
-from airrhouse.warehouse.ingest.jobs import Job
+from airrhouse.warehouse.ingest.jobs import Job, source_of
 from airrhouse.warehouse.ingest.metadata import Metadata
 from airrhouse.warehouse.ingest.report import UNCHANGED
 from airrhouse.warehouse.ingest.settings import stated_settings
@@ -101,8 +101,7 @@ class Planner:
 
     def job_for_stored(self, load: Load) -> Job:
         """Return a job for a file that is not at hand: it is gone, or inside an archive that is still packed."""
-        path = Path(load.path)
-        return self.job_for(Source(path, (), (), load.stamp, has_fixed_name(path.name)))
+        return self.job_for(source_of(load))
 
     def plan(self, source: Source) -> Job | list[Verdict]:
         job = self.job_for(source)
@@ -139,7 +138,8 @@ class Planner:
 
     def _already_judged(self, job: Job) -> Verdict | None:
         source, previous, seen = job.source, job.previous, self._catalog.seen.get(job.path)
-        if previous and (previous.stamp == source.stamp or not previous.sample_keys):
+        # A removed sample stays removed whatever its file now holds, but a pooled file may have gained others.
+        if previous and (previous.stamp == source.stamp or (not previous.sample_keys and job.names == [None])):
             if job.would_load_the_same(self._catalog):
                 return Verdict(source.path, UNCHANGED if previous.sample_keys else REMOVED, job=job)
         elif seen and seen.status == SKIPPED and seen.stamp == judged_stamp(job):

@@ -83,7 +83,14 @@ def sample_references(db: Connection) -> list[tuple[str, str, str]]:
 
 def _delete_results(db: Connection, keys: set[int]) -> None:
     """Delete every stored result about samples that are gone. Their analyses become stale."""
-    for table, study, sample in sample_references(db) if keys else ():
+    if not keys:
+        return
+    # They stay so even if the samples come back as they were, since the results do not.
+    db.execute(f"""
+        update analyses set selection_version = null where analysis in (
+            select analysis from analysis_samples join sample_records using (study_id, sample_id)
+            where {among("sample_key", keys)})""")
+    for table, study, sample in sample_references(db):
         if table != "sample_records":
             db.execute(f"""
                 delete from {table} using sample_records as gone

@@ -48,6 +48,8 @@ class Read:
     load_id: int = 0
     rows_removed: int = 0
     kept_types: dict[str, str] = field(default_factory=dict)
+    # The samples that its rows were staged under.
+    sample_keys: dict[str | None, int | None] = field(default_factory=dict)
 
 
 class Reader:
@@ -105,10 +107,9 @@ class Reader:
         if not informed.settings.reads_like(job.settings):
             sink.restart()
             reading = self._files.read(job.source, informed.settings, sink)
-        for name in informed.names:
-            informed.claim(name)
+        keys = informed.sample_keys(self._catalog)
         sink.close()
-        return Read(informed, reading.checksum, reading, sink.load_id, sink.rows_removed, sink.kept_types)
+        return Read(informed, reading.checksum, reading, sink.load_id, sink.rows_removed, sink.kept_types, keys)
 
     def _failure(self, job: Job, error: InputError) -> Verdict:
         source = job.source

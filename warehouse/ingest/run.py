@@ -14,13 +14,14 @@ from airrhouse.errors import AirrhouseError
 from airrhouse.loaders.folders import Listing, find_sources
 from airrhouse.loaders.sources import stamp_size
 from airrhouse.version import utc_now, version
-from airrhouse.warehouse.ingest.admission import Admission
+from airrhouse.warehouse.ingest.admission import JOINS_MOVED_FILE, Admission
 from airrhouse.warehouse.ingest.catalog import REFUSED, Catalog
 from airrhouse.warehouse.ingest.gene_pairs import GenePairs
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.journal import Journal
 from airrhouse.warehouse.ingest.kept import KeptColumns
 from airrhouse.warehouse.ingest.metadata import Metadata
+from airrhouse.warehouse.ingest.places import follow_links, outer_sheets
 from airrhouse.warehouse.ingest.planning import Planner, Verdict
 from airrhouse.warehouse.ingest.publishing import publish_catalog
 from airrhouse.warehouse.ingest.reading import Files, Read, Reader
@@ -109,6 +110,9 @@ class _Run:
         with store.read() if store.path.exists() else nullcontext() as db:
             self._catalog, self._metadata, self._kept = Catalog(db), Metadata(db), KeptColumns(db)
             self._pairs = GenePairs(db)
+            self._outer_sheets = outer_sheets(db, listing) if db and not options.samples else {}
+        listing.sheets |= self._outer_sheets
+        follow_links(self._catalog, listing)
         self._planner = Planner(options, self._catalog, self._metadata, listing.walked)
         self._reader = Reader(self._planner, self._catalog, scratch, files)
         self._admission = Admission(self._catalog, self._metadata, self._kept, options.replace)
@@ -161,9 +165,9 @@ class _Run:
                 self._admission.judge(reads)
             )
             loaded = self._journal.note(verdicts)
-            self._queue(self._moved_with_new_options(verdicts))
+            self._queue(self._to_read_after_moves(verdicts))
             if not self._pending:
-                self._journal.match_sheets(self._planner, self._listing)
+                self._journal.match_sheets(self._planner, self._listing, self._outer_sheets)
             self._journal.apply_metadata()
             if stage is None:
                 return
@@ -213,9 +217,11 @@ class _Run:
                 readers.shutdown(cancel_futures=True)
                 raise
 
-    def _moved_with_new_options(self, verdicts: list[Verdict]) -> Iterable[Job]:
+    def _to_read_after_moves(self, verdicts: list[Verdict]) -> Iterable[Job]:
+        """A moved file may have new options, and a new file may turn out to belong with a moved one."""
         for verdict in verdicts:
-            if verdict.status == MOVED and verdict.job and verdict.job.source.files == verdict.job.source.originals:
+            is_affected = verdict.status == MOVED or verdict.reason == JOINS_MOVED_FILE
+            if is_affected and verdict.job and verdict.job.source.files == verdict.job.source.originals:
                 planned = self._planner.plan(verdict.job.source)
                 if isinstance(planned, Job):
                     yield planned

@@ -59,8 +59,9 @@ def stated_settings(options: IngestOptions) -> dict[str, Any]:
             raise UsageError(f"--format is one of {', '.join(dict.fromkeys(formats))} or auto, not {options.format}.")
     if options.encoding:
         stated["encoding"] = encoding_name(options.encoding)
+    stated |= {name: None for name in ("species", "count_column", "count_unit") if stated.get(name) == "auto"}
     try:
-        if options.count_unit:
+        if options.count_unit and options.count_unit != "auto":
             stated["count_unit"] = count_unit_of(options.count_unit)
     except ValueError as error:
         raise UsageError(f"Cannot use the options: {error}") from None

@@ -1,5 +1,7 @@
 """An analysis is stale when the samples that it would select now are not the ones that it saw."""
 
+from contextlib import suppress
+
 import duckdb
 
 from airrhouse.warehouse.storage.guarded import selected_samples
@@ -13,6 +15,18 @@ def selection_version(db: Connection, where: str | None) -> str:
         select md5(coalesce(string_agg(version, '' order by version), ''))
         from sample_versions semi join {selected_samples(where)} using (study_id, sample_id)"""
     return str(value(db, query))
+
+
+def drifted(db: Connection) -> list[str]:
+    """Return the analyses that went stale with no write of ours: a --where can read analysts' tables, or the date."""
+    names = []
+    fresh = """
+        select selection, selection_version, list(analysis) from analyses
+        where selection is not null and not is_stale group by all"""
+    for where, version, analyses in db.execute(fresh).fetchall():
+        with suppress(duckdb.Error):
+            names += analyses if selection_version(db, where) != version else []
+    return names
 
 
 def recompute_staleness(db: Connection) -> None:
