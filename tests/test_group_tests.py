@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 from support import query, run
-from usage_tables import SCORES, centroids, drawn, factors, load_usage, people, said
+from usage_tables import SCORES, centroids, drawn, factors, load_studies, load_usage, people, said
 
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.warehouse.stats.correction import batch_shifts
@@ -187,3 +187,16 @@ def test_samples_that_cannot_be_corrected_are_named(warehouse):
         ("S07", "it has no arm"),
         ("S08", "it has no lane"),
     ]
+
+
+def test_correction_keeps_studies_reused_names_apart_and_spares_no_failed_library(warehouse):
+    counts = people(13, depth=[*[3000] * 12, 20])
+    names = [*"111222111222", "2"]
+    load_studies(warehouse, counts, [*"s" * 6, *"t" * 7], subject_id=names, lane=names, age=range(20, 33))
+    for column in ("subject_id", "lane"):
+        result = warehouse.fingerprint("f", correct=column, protect="age", features="j_usage")
+        assert "under a tenth of the median depth of 3,000 clones: t/S12" in said(result)
+        values = result.tables["corrected_features"].pivot(index="sample_id", columns="feature")
+        model = np.column_stack([np.eye(4).repeat(3, axis=0), np.arange(12)])
+        levels = np.linalg.lstsq(model, values["corrected_value"].to_numpy())[0][:4]
+        assert np.ptp(levels, axis=0) == pytest.approx(0, abs=1e-9)

@@ -134,6 +134,26 @@ def test_the_stored_analysis_agrees_with_metafor(warehouse):
     assert "With only 3 studies" in said(result)
 
 
+def test_a_level_of_by_that_spans_studies_takes_no_scale_and_no_confounding_from_them(warehouse):
+    lanes = [*"1" * 24, *EQUAL_DEPTH["arm"][24:]]
+    load_studies(warehouse, **EQUAL_DEPTH, tissue="blood", lane=lanes, batch=1)
+    result = warehouse.meta("m", **ARMS, by="tissue")
+    # lm(value ~ arm + study) on studies a and b, with the slope over sigma made unbiased.
+    found = result.set_index("feature").loc["IGHV1-2", ["estimate", "p_value"]]
+    assert found.tolist() == pytest.approx([0.198438652, 0.629123612])
+    assert "because c has a label that is confounded with lane: c/S24" in said(result)
+    assert warehouse.meta("m", **ARMS, by="batch").tables["meta_studies"]["study"].tolist() == ["a/1", "b/1", "c/1"]
+
+
+def test_a_donor_id_holds_when_its_sample_is_not_selected(warehouse, tmp_path):
+    subjects, donors = [*"aabcdef"] * 2, ["D", *[None] * 6] * 2
+    columns = {"subject_id": subjects, "arm": [*"xxxxyyy"] * 2, "day": [0, *[7] * 6] * 2, "Donor ID": donors}
+    load_studies(warehouse, people(14), [*"s" * 7, *"t" * 7], **columns)
+    assert "already counts in another study_id: t/S08." in said(warehouse.meta("m", **ARMS, where="day = 7"))
+    warehouse.annotate(write_table(tmp_path / "links.tsv", [{"sample_id": "S07", "donor_id": "E"}]))
+    assert query(warehouse, "select is_stale from analyses") == [(True,)]
+
+
 def test_studies_that_cannot_give_an_effect_are_left_out_and_named(warehouse):
     designs = {
         # study: arm, lane, sex, donor

@@ -10,7 +10,7 @@ from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.batch_causes import crosstab, driving_genes, level_facts
 from airrhouse.warehouse.analyses.confounding import batch_strata, confounded_studies
-from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS, categories, term
+from airrhouse.warehouse.analyses.factors import SUBJECT_COLUMNS, categories, groups_to_keep, term
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.measurements import Measurement, account_for, measure, note_missing_singletons
 from airrhouse.warehouse.analyses.selection import Selection
@@ -30,7 +30,7 @@ def run(selection: Selection, options: BatchOptions) -> Findings:
     if group in factors:
         raise UsageError(f"{group} is both --by and --group. A column cannot be tested after allowing for itself.")
     design = _design(selection, factors, group)
-    compared = _compared(design[[*factors, *filter(None, [group])]])
+    compared = groups_to_keep(design[[*factors, *filter(None, [group])]])
     # One draw, so that every sample has the same sampling noise whatever its own depth.
     measurements = [measure(selection, each, options, compared, draws=1) for each in _FEATURE_SETS]
     for each in measurements:
@@ -76,7 +76,7 @@ def _design(selection: Selection, factors: list[str], group: str | None) -> pd.D
     if group:
         design[group] = term(selection, group)
         if design[group].dtype.kind == "f":
-            selection.notes.append(f"{group} holds numbers, and is fitted as a trend.")
+            selection.notes.append(f"{group} is fitted as a trend.")
     for name in factors:
         if blank := np.array(selection.names)[design[name].isna()].tolist():
             selection.notes.append(f"Left out of the tests that use {name}, because it is blank: {some_of(blank)}.")
@@ -91,12 +91,6 @@ def _batches_that_part(selection: Selection, groups: "pd.Series[Any]", but: list
         return {}
     strata = batch_strata(selection, labels, label)
     return {name: codes_of(study_codes(selection), sets) for name, sets in strata.items() if name not in but}
-
-
-def _compared(design: pd.DataFrame) -> pd.DataFrame:
-    """Return the groups that the common depth must keep. A lone failed library, or one subject, is not a group."""
-    names = [name for name in design.columns if design[name].dtype.kind != "f" and name != "subject_id"]
-    return pd.DataFrame({name: design[name].where(design[name].duplicated(keep=False)) for name in names}, design.index)
 
 
 def _effect(

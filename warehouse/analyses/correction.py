@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from airrhouse.errors import AirrhouseError, UsageError
-from airrhouse.warehouse.analyses.factors import is_quantity
+from airrhouse.warehouse.analyses.factors import categories, groups_to_keep, term
 from airrhouse.warehouse.analyses.features import Features
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.options.fingerprint import FingerprintOptions
@@ -33,9 +33,14 @@ def leave_out_unusable(selection: Selection, options: FingerprintOptions) -> NDA
     count = None
     while count != (count := len(selection)):
         for name in options.correct:
-            is_alone = ~selection.column(name).duplicated(keep=False)
+            is_alone = ~categories(selection, name).duplicated(keep=False)
             selection.leave_out(is_alone, f"it is alone in its {name}, and correction would erase it")
     return keys.isin(selection.samples["repertoire_key"]).to_numpy()
+
+
+def compared_groups(selection: Selection, options: FingerprintOptions) -> pd.DataFrame:
+    batches = {name: categories(selection, name) for name in options.correct}
+    return groups_to_keep(pd.DataFrame(batches | {name: term(selection, name) for name in options.protect}))
 
 
 def correct(
@@ -72,15 +77,13 @@ def correct_blindly(selection: Selection, options: FingerprintOptions, features:
 
 def _terms(selection: Selection, names: Sequence[str], trends: bool = False) -> Terms:
     terms: Terms = {}
-    for values in map(selection.column, names):
+    for name in names:
+        values = term(selection, name) if trends else categories(selection, name)
         if values.nunique() < 2:
             raise AirrhouseError(
                 f"Every sample has the same {values.name}, so it has no effect to remove or to keep. Leave it out."
             )
-        if trends and is_quantity(values):
-            terms[str(values.name)] = pd.to_numeric(values).to_numpy(np.float64)
-        else:
-            terms[str(values.name)] = pd.factorize(values, sort=True)[0]
+        terms[str(values.name)] = values.to_numpy() if values.dtype.kind == "f" else pd.factorize(values, sort=True)[0]
     return terms
 
 
@@ -102,24 +105,24 @@ def _check_design(selection: Selection, batches: Terms, protected: Terms) -> Non
 
 
 def _cross_table(selection: Selection, batches: Terms, protected: Terms) -> str:
-    rows = [selection.column(name) for name in batches]
+    rows = [categories(selection, name) for name in batches]
     tables = [
         selection.column(name).groupby(rows).agg(["min", "max"]).add_suffix(f" {name}")
-        if is_trend(term)
+        if is_trend(values)
         else pd.crosstab(rows, selection.column(name))
-        for name, term in protected.items()
+        for name, values in protected.items()
     ]
     return "\n".join(table.to_string(max_rows=_MOST_SHOWN, max_cols=_MOST_SHOWN) for table in tables)
 
 
 def _shares(raw: Matrix, corrected: Matrix, batches: Terms, protected: Terms) -> pd.DataFrame:
     rows, terms = [], batches | protected
-    for name, term in terms.items():
+    for name, own in terms.items():
         others = [each for other, each in terms.items() if other != name]
         row: dict[str, Any] = {"factor": name, "role": "corrected" if name in batches else "protected"}
         for prefix, allowing_for in (("", []), ("adjusted_", others)):
             for when, values in (("before", raw), ("after", corrected)):
-                row[f"{prefix}r_squared_{when}"] = round(variance_explained(values, term, allowing_for).r_squared, 12)
+                row[f"{prefix}r_squared_{when}"] = round(variance_explained(values, own, allowing_for).r_squared, 12)
         rows.append(row)
     return pd.DataFrame(rows)
 

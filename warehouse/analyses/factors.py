@@ -30,12 +30,17 @@ def is_numeric(column: "pd.Series[Any]") -> bool:
 
 
 def categories(selection: Selection, name: str) -> "pd.Series[Any]":
-    """Return a column as text, with None for blanks. Subjects of different studies are told apart."""
-    column = selection.column(name)
+    """Return a column as text, with None for blanks. Subjects and batches of different studies are told apart."""
+    column, studies = selection.column(name), selection.samples["study_id"]
     if column.name == "subject_id":
-        names = column if selection.samples["study_id"].nunique() == 1 else selection.samples["study_id"] + "/" + column
+        names = column if studies.nunique() == 1 else studies + "/" + column
         column = names.groupby(subject_codes(selection)).transform("first").rename(column.name)
-    return pd.Series([None if pd.isna(each) else text_of(each) for each in column], dtype=object, name=column.name)
+    texts = pd.Series([None if pd.isna(each) else text_of(each) for each in column], dtype=object, name=column.name)
+    if field_key(name) in TECHNICAL_COLUMNS:
+        # Every lab has a lane 1.
+        is_reused = studies.groupby(texts).transform("nunique") > 1
+        texts[is_reused] = studies[is_reused].astype(object) + "/" + texts[is_reused]
+    return texts
 
 
 def is_quantity(column: "pd.Series[Any]") -> bool:
@@ -50,3 +55,9 @@ def term(selection: Selection, name: str) -> "pd.Series[Any]":
     if is_quantity(column):
         return pd.to_numeric(column).astype(float).where(column.notna())
     return categories(selection, name)
+
+
+def groups_to_keep(terms: pd.DataFrame) -> pd.DataFrame:
+    """Return the groups that the common depth must keep. A lone failed library, a subject or a trend is not a group."""
+    names = [name for name in terms if terms[name].dtype.kind != "f" and field_key(str(name)) not in SUBJECT_COLUMNS]
+    return pd.DataFrame({name: terms[name].where(terms[name].duplicated(keep=False)) for name in names}, terms.index)

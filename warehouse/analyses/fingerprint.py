@@ -29,8 +29,10 @@ def run(selection: Selection, options: FingerprintOptions) -> Findings:
 
         correction.leave_out_unusable(selection, options)
     selection.require(2, "A fingerprint")
-    compared = {name: selection.column(name) for name in [options.group, *options.correct, *options.protect] if name}
-    features = draw_features(selection, options, pd.DataFrame(compared) if compared else None)
+    compared = correction.compared_groups(selection, options) if options.correct else selection.metadata[[]]
+    if options.group:
+        compared = compared.assign(**{options.group: selection.column(options.group)})
+    features = draw_features(selection, options, compared)
     if options.correct:
         features = features.of_samples(correction.leave_out_unusable(selection, options))
     selection.require(max(2, options.clusters), f"A fingerprint with {options.clusters} clusters")

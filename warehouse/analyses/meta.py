@@ -1,5 +1,7 @@
 """Meta-analysis: a label's effect is estimated inside each study, and only the effects are pooled."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -60,13 +62,12 @@ def _summary(pooled: pd.DataFrame) -> pd.DataFrame:
 def _studies(selection: Selection, options: MetaOptions) -> tuple[list[Study], Model]:
     keys = selection.samples["repertoire_key"]
     labels = read_labels(selection, options)
-    # Under --by, the samples of one level may come from several studies.
-    covariates = pd.concat([term(selection, name) for name in ["study_id", *options.adjust]], axis=1)
-    covariates = covariates.loc[:, ~covariates.columns.duplicated()]
+    covariates = pd.DataFrame({each.name: each for each in map(partial(term, selection), options.adjust)}, labels.index)
     model = Model(
         is_numeric=not options.case,
         labels=labels["label"].set_axis(keys),
         subjects=pd.Series(subject_codes(selection), keys),
+        studies=selection.samples["study_id"].set_axis(keys),
         covariates=covariates.set_axis(keys),
         technical=technical_columns(selection, *options.label).set_axis(keys),
     )

@@ -25,6 +25,8 @@ class Model:
     is_numeric: bool
     labels: "pd.Series[float]"
     subjects: "pd.Series[int]"
+    # Under --by, the samples of one level may come from several studies.
+    studies: "pd.Series[str]"
     covariates: pd.DataFrame
     technical: pd.DataFrame
 
@@ -32,7 +34,7 @@ class Model:
         at = self._places(part)
         names = self.covariates.columns if covariates is None else covariates
         fitted = [self.covariates[name].to_numpy()[at] for name in names]
-        return Design.of(*self._labels_and_subjects(at), self.is_numeric, fitted)
+        return Design.of(*self._labels_and_subjects(at), self.is_numeric, fitted, self.studies.to_numpy()[at])
 
     def _places(self, part: Selection) -> Codes:
         return np.asarray(self.labels.index.get_indexer(pd.Index(part.samples["repertoire_key"])))
@@ -57,11 +59,21 @@ class Model:
         design = self.design(part)
         if design.degrees < 2:
             return "has too few subjects" + " for its covariates" * bool(design.covariates)
+        if not self.design(part, []).is_estimable:
+            return "has a label that is confounded with study_id"
         if not design.is_estimable:
             names = list(self.covariates.columns)
             alone = [name for name in names if not self.design(part, [name]).is_estimable]
             return f"has a label that is confounded with {' and '.join(alone or names)}"
         return None
+
+    def leave_out_confounded(self, part: Selection) -> None:
+        """Where one level of --by holds several studies, judge the batches of each by itself."""
+        studies = part.split(part.samples["study_id"])
+        for name, study in studies.items() if len(studies) > 1 else ():
+            at = self._places(study)
+            if batch := batch_followed(self.technical.iloc[at], *self._labels_and_subjects(at)):
+                study.leave_out(np.ones(len(study), bool), f"{name} has a label that is confounded with {batch}")
 
     def keep_pairs(self, part: Selection) -> None:
         """Where the comparison is made within subjects, leave out those who have only one label."""
@@ -86,6 +98,7 @@ class Study:
 def estimate(name: str, part: Selection, model: Model, options: MetaOptions) -> Study:
     """Estimate every feature's effect at the study's own depth, or say why the study is left out."""
     study = Study({"study": name, "is_included": False, "reason": None})
+    model.leave_out_confounded(part)
     model.keep_pairs(part)
     obstacle = model.obstacle(part)
     arms = model.labels.map({} if model.is_numeric else {0: "the controls", 1: "the cases"}).to_frame()

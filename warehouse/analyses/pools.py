@@ -29,6 +29,7 @@ def find_pools(metadata: pd.DataFrame, columns: list[str], count_units: "pd.Seri
     facts = metadata.assign(subject_id=stated_subjects)
     must_agree = {
         "subjects": (stated_subjects, "Pools are for replicates of one subject: add --pool subject_id."),
+        "donors": (metadata.get("donor_id", stated_subjects), "Pools are for one person: add --pool donor_id."),
         "species": (metadata["species"], "Select one with --where."),
         "count units": (count_units, "Their counts cannot be added up. Select one unit with --where."),
     }
@@ -36,9 +37,10 @@ def find_pools(metadata: pd.DataFrame, columns: list[str], count_units: "pd.Seri
         if (clashes := np.flatnonzero(values.groupby(first).transform("nunique") > 1)).size:
             members = first == first[clashes[0]]
             names = ", ".join(metadata["sample_id"][members][:5])
+            found = ", ".join(values[members].dropna().unique()[:5])
             raise AirrhouseError(
                 f"--pool {' --pool '.join(columns)} would merge samples of {metadata['study_id'][clashes[0]]} "
-                f"({names}) that have different {what}: {', '.join(values[members].dropna().unique()[:5])}. {fix}"
+                f"({names}) that have different {what}: {found}. {fix}"
             )
     is_mixed = (facts.groupby(first).transform("nunique") > 1).assign(sample_id=False)
     merged = facts.groupby(first).transform("first").mask(is_mixed)

@@ -51,6 +51,7 @@ class Selection:
         with users_sql("--where"):
             self.version = selection_version(db, options.where)
             self.metadata: pd.DataFrame = db.sql(f"select * from {selected} order by study_id, sample_id").df()
+            self.metadata = _with_subjects_donors(db, self.metadata)
             stored = db.sql(f"select * from repertoires semi join {selected} using (study_id, sample_id)").df()
         if self.metadata.empty:
             raise AirrhouseError(
@@ -224,6 +225,15 @@ class Selection:
         return pd.DataFrame(rows, columns=[*KEY, "is_included", "reason", "pool_study_id", "pool_sample_id"])
 
 
+def _with_subjects_donors(db: Connection, metadata: pd.DataFrame) -> pd.DataFrame:
+    """One sample's donor_id speaks for its whole subject, even if that sample is not selected or is left out."""
+    if "donor_id" not in metadata:
+        return metadata
+    donors = db.sql("select study_id, subject_id, min(donor_id) as donor_id from samples group by all").df()
+    of_subject = metadata[["study_id", "subject_id"]].merge(donors, how="left")["donor_id"]
+    return metadata.assign(donor_id=metadata["donor_id"].astype(of_subject.dtype).fillna(of_subject))
+
+
 def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:
     clones = repertoires.groupby("locus")["clone_count"].sum().sort_values(ascending=False)
     if clones.empty:
@@ -233,7 +243,9 @@ def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:
         if locus := next((str(each) for each in clones.index if str(each).lower() == stated.lower()), None):
             return locus
         raise AirrhouseError(f"The selected samples have no {stated} clones. They have {present}.")
-    if clones.iloc[0] < _DOMINANT_SHARE * clones.sum():
+    # A few very deep samples must not choose a locus that the rest lack.
+    is_common = 2 * (repertoires["locus"] == clones.index[0]).sum() >= len(repertoires[IDS].drop_duplicates())
+    if clones.iloc[0] < _DOMINANT_SHARE * clones.sum() or not is_common:
         raise AirrhouseError(
             f"Loci are never pooled, and the selected samples have {present}. Choose one with --locus."
         )

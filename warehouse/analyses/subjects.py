@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from airrhouse.errors import AirrhouseError
-from airrhouse.loaders.sheets import field_key
 from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.stats.permutations import Codes, Shuffler, codes_of, levels_within, linked_sets
 
@@ -15,10 +14,9 @@ _FEW_LABELLINGS = 100
 def people_in(metadata: pd.DataFrame) -> Codes:
     """Number the people behind rows of ``samples`` from 0. One sample's donor_id speaks for its whole subject."""
     subjects = codes_of(metadata["study_id"], metadata["subject_id"])
-    column = next((name for name in metadata.columns if field_key(name) == field_key("donor_id")), None)
-    if column is None or not len(subjects):
+    if "donor_id" not in metadata or not len(subjects):
         return subjects
-    return linked_sets(subjects, pd.factorize(metadata[column])[0])
+    return linked_sets(subjects, pd.factorize(metadata["donor_id"])[0])
 
 
 def subject_codes(selection: Selection) -> Codes:

@@ -35,26 +35,41 @@ class Design:
     labels: Matrix
     subjects: Codes
     covariates: list[Matrix]
+    # Indicators of the units' studies, where there are several. They are fitted, and are no part of the scale either.
+    studies: list[Matrix]
 
     @classmethod
-    def of(cls, labels: Matrix, subjects: Codes, is_numeric: bool, covariates: Sequence[NDArray[Any]] = ()) -> Self:
+    def of(
+        cls,
+        labels: Matrix,
+        subjects: Codes,
+        is_numeric: bool,
+        covariates: Sequence[NDArray[Any]] = (),
+        studies: NDArray[Any] | None = None,
+    ) -> Self:
         """``labels`` are numbers, or 1 for cases and 0 for controls. Covariates are floats or categories."""
         subjects, paired = codes_of(subjects), is_paired(labels, subjects)
         unit_of = subjects if is_numeric and not paired else codes_of(subjects, labels)
         first = np.unique(unit_of, return_index=True)[1]
         pairing: Pairing = "paired" if paired else "partly_paired" if len(first) > subjects.max() + 1 else "independent"
-        columns = [
-            column
-            for each in covariates
-            for column in ([each] if is_trend(each) else [each == level for level in np.unique(each)[1:]])
-        ]
-        # Rounding keeps a constant covariate constant, however many repeats are averaged.
-        averaged = [_means(unit_of, np.asarray(each, float)).round(10) for each in (labels, *columns)]
-        return cls(is_numeric, pairing, unit_of, averaged[0], subjects[first], averaged[1:])
+
+        def averaged(*terms: NDArray[Any]) -> list[Matrix]:
+            columns = [
+                column
+                for each in terms
+                for column in ([each] if is_trend(each) else [each == level for level in np.unique(each)[1:]])
+            ]
+            # Rounding keeps a constant covariate constant, however many repeats are averaged.
+            return [_means(unit_of, np.asarray(each, float)).round(10) for each in columns]
+
+        (own,), places = averaged(np.asarray(labels, float)), [] if studies is None else averaged(studies)
+        return cls(is_numeric, pairing, unit_of, own, subjects[first], averaged(*covariates), places)
 
     @cached_property
     def _nuisance(self) -> Matrix:
-        return basis_of([*self.covariates, *[self.subjects] * (self.pairing == "paired")], len(self.labels))
+        return basis_of(
+            [*self.covariates, *self.studies, *[self.subjects] * (self.pairing == "paired")], len(self.labels)
+        )
 
     @cached_property
     def _contrast(self) -> Matrix:
@@ -122,17 +137,17 @@ class Design:
     def _hedges_g(self, units: Matrix, slopes: Matrix, errors: Matrix) -> tuple[Matrix, Matrix, Matrix, Matrix]:
         """Return g, its standard error, and its interval's centre and half-width.
 
-        The scale is always the plain SD within arms, so that paired, adjusted and plain studies can be pooled.
+        The scale is always the plain SD within arms and studies, so that paired, adjusted and plain ones can be pooled.
         """
-        arms = self.labels.astype(np.intp)
-        deviations = units - _means(arms, units)[arms]
+        means = basis_of([self.labels, *self.studies], len(units))
+        deviations, free = units - means @ (means.T @ units), len(units) - means.shape[1]
         squares = np.where(np.isnan(errors), np.nan, np.square(deviations).sum(axis=0))
-        scale = np.sqrt(squares / (len(units) - 2))
+        scale = np.sqrt(squares / free)
         # Correlated pairs say less about the SD than independent subjects do (Cousineau 2020).
         redundancy = np.ones(len(slopes))
         if self.pairing == "paired":
             redundancy += np.square(2 * (deviations[self._pairs] * deviations[self._pairs + 1]).sum(axis=0) / squares)
-        degrees = (len(units) - 2) / redundancy
+        degrees = free / redundancy
         d, noise = slopes / scale, np.square(errors / scale)
         g = d * np.exp(special.gammaln(degrees / 2) - special.gammaln((degrees - 1) / 2)) / np.sqrt(degrees / 2)
         # A normal approximation to the noncentral t, widened where it would exclude 0 and the t-test would not.

@@ -10,10 +10,19 @@ from airrhouse.warehouse.storage.statements import Connection, value
 
 
 def selection_version(db: Connection, where: str | None) -> str:
-    """Return a digest that changes with the selected set, and with any member's rows or metadata."""
+    """Return a digest that changes with the selected set, and with any member's rows, metadata or donor."""
     query = f"""
-        select md5(coalesce(string_agg(version, '' order by version), ''))
-        from sample_versions semi join {selected_samples(where)} using (study_id, sample_id)"""
+        with selected as materialized (select study_id, sample_id, subject_id from {selected_samples(where)}),
+        versions as (
+            select version from sample_versions semi join selected using (study_id, sample_id)
+            union
+            -- A subject's donor_id may be on a sample that is not selected.
+            select md5(md5(study_id) || md5(subject_id) || value)
+            from sample_metadata join sample_records using (sample_key)
+            join (select study_id, sample_id, subject_id from samples) using (study_id, sample_id)
+            semi join selected using (study_id, subject_id)
+            where field = 'donor_id' and value is not null)
+        select md5(coalesce(string_agg(version, '' order by version), '')) from versions"""
     return str(value(db, query))
 
 

@@ -6,13 +6,14 @@ from airrhouse.warehouse.storage.schema import columns as c
 
 _score = partial(c.number, "score", "The classifier's output. Above 0 predicts a case.")
 _predicted = partial(c.text, "predicted", "The predicted class: case_label or control_label of classifications.")
+_WEIGHTING = "It is taken inside each study, and a study weighs cases x controls / samples. The preset weighs nothing."
 
 
 def _accuracies() -> list[c.Column]:
     return [
         c.number("balanced_accuracy", "The mean of sensitivity and specificity, over held-out samples."),
-        c.number("sensitivity", "The share of held-out cases that were predicted as cases."),
-        c.number("specificity", "The share of held-out controls that were predicted as controls."),
+        c.number("sensitivity", f"The share of held-out cases that were predicted as cases. {_WEIGHTING}"),
+        c.number("specificity", f"The share of held-out controls that were predicted as controls. {_WEIGHTING}"),
     ]
 
 
