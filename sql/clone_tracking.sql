@@ -9,7 +9,8 @@ create or replace view clone_tracking as
 with visits as not materialized (
     select study_id, subject_id, sample_id, locus, repertoire_key, repertoires.abundance
     from repertoires
-    join samples using (study_id, sample_id)
+    -- A sheet can give samples a column of any name, such as locus.
+    join (select study_id, sample_id, subject_id from samples) using (study_id, sample_id)
 ),
 
 histories as (

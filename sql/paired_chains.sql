@@ -1,5 +1,6 @@
 -- One row per cell that has a chain that counts, with its best-supported chain of each kind: the one with most UMIs,
 -- then most reads. The VDJ chain is IGH, TRB or TRD; the VJ chain is IGK, IGL, IGI, TRA or TRG.
+-- A cell_id is local to its file, so chains in two files never pair: put heavy and light chains in one file.
 -- pairing: paired (one chain of each kind), extra_chain (both kinds, and more), orphan (one kind only) or mixed (chains of different receptors).
 -- vdj_chain_count: The number of VDJ chains.
 -- vdj_locus: The VDJ chain's locus.

@@ -7,24 +7,29 @@
 -- species: The species of those samples. Genes of different species can share a name.
 -- max_frequency: Its highest frequency in any sample.
 create or replace view public_clones as
-with donors as (
+-- A sheet can give samples a column of any name, such as locus.
+with subjects as (
+    select study_id, sample_id, subject_id, species from samples
+),
+
+donors as (
     -- A donor_id on any of a subject's samples holds for all of them.
     select study_id, subject_id, min(value) as donor_id
     from sample_metadata
     join sample_records using (sample_key)
-    join samples using (study_id, sample_id)
+    join subjects using (study_id, sample_id)
     where field = 'donor_id'
     group by study_id, subject_id
 ),
 
 people as (
     select
-        repertoire_key, study_id, locus, samples.species, repertoires.abundance,
+        repertoire_key, study_id, locus, species, repertoires.abundance,
         dense_rank() over (
             order by donors.donor_id, case when donors.donor_id is null then (study_id, subject_id) end
         ) as person
     from repertoires
-    join samples using (study_id, sample_id)
+    join subjects using (study_id, sample_id)
     left join donors using (study_id, subject_id)
 ),
 

@@ -1,12 +1,10 @@
 """Commands that query and export."""
 
-import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 
 FormatOption = Annotated[Format | None, typer.Option(help="By default the output's ending, else table.")]
 OutputOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here instead of to stdout.")]
-_FRACTION = re.compile(r"-?((0|[1-9]\d*)?\.\d+|\d+(\.\d+)?[eE]-\d+)")
 
 
 @command("airrhouse sql 'select * from top_clones where sample_id = $sample' --param sample=S1 --format csv")
@@ -55,11 +52,11 @@ def sql(
         from airrhouse.terminal.prompt import run_prompt
 
         def run(statement: str) -> None:
-            _deliver(warehouse.asking(statement, _typed(params, statement)), format, None)
+            _deliver(warehouse.asking(statement, params), format, None)
 
         return run_prompt(warehouse, run, partial(tables, warehouse))
     if save is None:
-        return _deliver(warehouse.asking(query, _typed(params, query)), format, output, file)
+        return _deliver(warehouse.asking(query, params), format, output, file)
     if params or output:
         raise UsageError("--save goes with neither --param nor --output.")
     warehouse.save(save, query)
@@ -70,15 +67,6 @@ def _params(pairs: list[str]) -> dict[str, str]:
     for pair in (pair for pair in pairs if "=" not in pair[1:]):
         raise UsageError(f'--param is NAME=VALUE, not "{pair}".')
     return dict(pair.removeprefix("$").split("=", 1) for pair in pairs)
-
-
-def _typed(params: dict[str, str], query: str) -> dict[str, str | Decimal]:
-    """Text takes the type that the query needs. But beside a whole number 8.6 would become 9, so it is a number."""
-    fractions = {name: Decimal(text) for name, text in params.items() if _FRACTION.fullmatch(text)}
-    for name in fractions:
-        if re.search(rf"(?:(?<![<>])=|<>)\s*\${re.escape(name)}\b(?!\s*::)", query, re.IGNORECASE):
-            raise UsageError(f"{params[name]} could be a number or an id. Write ${name}::double or ${name}::text.")
-    return {**params, **fractions}
 
 
 def _query_text(query: str | None, file: Path | None) -> str | None:

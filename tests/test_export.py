@@ -27,6 +27,7 @@ def lab(built_once, tmp_path):
         samples = {
             "-1h": [row("CASSF", 3), row("CASSF", 2), row("CAWF", 1, v="TRBV6"), row("CAYF", productive="F")],
             "../=x": [row("CASSF", 7, v="TRBV12-3*01,TRBV12-4*01"), row("CATF", 0)],
+            "no genes": [row(), row("CAWF", v="", j="", locus="TRB"), row("CAYF", v="", j="")],
             "cells": [row(**cell), row("CAVF", v="TRAV1-2", j="TRAJ33", **cell), row(**cell | {"cell_id": "B-1"})],
         }
         for at, rows in enumerate(samples.values()):
@@ -81,6 +82,23 @@ def test_where_selects_the_samples_of_a_relation(lab):
     lab.export("clones", where="age = 9", output="out.parquet")
     assert sorted(pd.read_parquet("out.parquet")["abundance"]) == [1, 5]
     assert lab.export(format="vdjtools", where="age = 9", output="out")["sample_id"].tolist() == ["-1h"]
+
+
+def test_a_query_with_a_star_in_it_replaces_its_earlier_result(lab, tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    lab.export("select '*' as mark", output="out.csv")
+    assert (tmp_path / "out.csv").read_text() == "mark\n*\n"
+
+
+def test_a_mistaken_export_names_its_cause(lab):
+    for source, options, cause in [
+        ("clones", {"where": "locus = 'TRB'"}, '--where.*"locus" not found'),
+        ("clones;", {"where": "group = 1"}, "needs double quotes"),
+        ("clones", {"output": "absent/out.parquet"}, "Cannot write absent/out.parquet"),
+        (pd.DataFrame(), {}, "not a DataFrame"),
+    ]:
+        with pytest.raises(AirrhouseError, match=cause):
+            lab.export(source, **{"output": "out.csv"} | options)
 
 
 def test_text_stays_text_in_a_spreadsheet(lab):
@@ -139,6 +157,9 @@ def test_nothing_overwrites_the_warehouse_or_a_source(warehouse, tmp_path):
     attempts = [
         *(("export", "clones", "--format", "csv", "--output", name) for name in ["airrhouse.duckdb", *sources]),
         ("sql", "select 1", "--output", "runs/../airrhouse.duckdb"),
+        ("export", "from 'wanted.tsv' where false", "--output", "wanted.tsv"),
+        ("sql", " -- Who's left?\nfrom 'w*.tsv'", "--output", "wanted.tsv"),
+        ("sql", "from read_csv($file)", "--param", "file=./wanted.tsv", "--output", "wanted.tsv"),
         ("search", "--file", "wanted.tsv", "--output", "wanted.tsv"),
         ("export", "--format", "airr", "--output", "runs"),
     ]

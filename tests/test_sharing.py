@@ -5,9 +5,11 @@ import math
 import random
 import shutil
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -198,12 +200,28 @@ def test_a_query_file_is_read_as_people_save_it(lab, tmp_path, content):
         ("vdjdb.tsv", {}, "--file"),
         ("CASF", {"hamming": 1, "edit": 1}, "not both"),
         ("CASF", {"match_genes": "v"}, "--v-gene"),
+        (["CASF", None], {}, "Drop missing values"),
+        (Path("vdjdb.tsv"), {}, "file="),
+        ("CASF", {"where": "locus = 'TRB'"}, "only the columns"),
         ("CASF", {"locus": "IGH"}, "No selected sample"),
     ],
 )
 def test_a_search_that_could_only_find_nothing_is_refused(lab, junctions, options, message):
     with pytest.raises(AirrhouseError, match=message):
         lab.search(junctions, **options)
+
+
+def test_annotations_are_numbers_only_if_that_changes_none(lab):
+    asked = {"cdr3": ["CASF", "CGGF"], "score": [9, 70], "p": [1e-9, None], "pool": ["1.10", "1.1"], "n": ["007", "7"]}
+    hits = lab.search(pa.table(asked)).drop_duplicates("query")
+    assert hits[["score", "p", "pool", "n"]].fillna(0).values.tolist() == [
+        [9, 1e-9, "1.10", "007"],
+        [70, 0, "1.1", "7"],
+    ]
+
+
+def test_a_junction_that_is_listed_twice_is_found_once(lab):
+    assert len(lab.search(["CASF", "casf"])) == len(lab.search("CASF")) > 0
 
 
 def test_no_hit_is_a_heading_and_a_count(lab):

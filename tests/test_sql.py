@@ -128,11 +128,34 @@ def test_parameters_stay_values_and_take_the_type_that_is_needed(lab, tmp_path):
     assert found("age > $age", "age=10") == ["-1h"]
     assert found("age > $age order by age", "age=8.6") == ["007", "-1h"]
     assert found("age * 0 >= $age", "age=1e-3") == []
-    assert "$id::text" in found("sample_id = $id", "id=1.10")
     assert found("age = 9 and '1.10' = $id::text", "id=1.10") == ["007"]
     assert found("true order by age limit $n", "n=1") == ["007"]
     assert "--param" in found("age > $age")
     assert lab.sql("select sample_id from samples where age in $ages", {"ages": [8, 9]}).values.tolist() == [["007"]]
+
+
+def test_text_with_a_fraction_is_neither_rounded_nor_taken_for_another_id(lab):
+    def found(condition, text, rows="(values ('1.1', 8), ('1.10', 9)) rows(id, n)", **more):
+        return lab.sql(f"select id from {rows} where {condition}", {"x": text}, **more)["id"].tolist()
+
+    for condition in ("id = $x", "$x = id", "id in ($x, 'a')", "id like $x"):
+        assert found(condition, "1.10") == ["1.10"]
+    for condition in ("n > $x", "n between $x and 9", "n > coalesce($x, 0)", "n + 0.0 > $x"):
+        assert found(condition, "8.96") == ["1.10"]
+    assert found("n = $x", "8.6") == []
+    with pytest.raises(AirrhouseError, match="both as a number and as text"):
+        found("n > $x or id = $x", "1.10")
+    mine = {"rows": "mine", "tables": {"mine": pd.DataFrame({"id": ["1.1", "1.10"], "n": [8, 9]})}}
+    with pytest.raises(AirrhouseError, match="x::double"):
+        found("n > $x", "8.6", **mine)
+    assert found("n > $x::double", "8.6", **mine) == ["1.10"]
+
+
+def test_a_parameter_can_come_from_a_dataframe(lab):
+    samples = lab.sql("from samples")
+    params = {"age": samples["age"].max(), "ids": samples["sample_id"], "studies": set(samples["study_id"])}
+    chosen = "select sample_id from samples where age < $age and sample_id in $ids and study_id in $studies"
+    assert lab.sql(chosen, params).values.tolist() == [["007"]]
 
 
 def test_a_saved_query_replaces_only_its_own_kind(lab):
@@ -219,6 +242,11 @@ def test_python_gets_pandas_or_arrow_and_can_join_its_own_frames(lab):
     joined = "select junction_aa, arm from clones join arms using (sample_id) order by all"
     assert lab.sql(joined, tables={"arms": arms}).values.tolist() == [["CASSF", "x"], ["CAWF", "x"]]
     assert lab.sql("select max(age) as age from samples", arrow=True) == pa.table({"age": [70]})
+
+
+def test_a_dataframe_cannot_take_the_place_of_a_relation_inside_the_views(lab):
+    with pytest.raises(AirrhouseError, match="my_Samples"):
+        lab.sql("from studies", tables={"Samples": lab.sql("from samples limit 1")})
 
 
 def test_pandas_reads_through_sqlalchemy(lab):

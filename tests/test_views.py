@@ -194,6 +194,20 @@ def test_clone_tracking_includes_zeros(small):
     ]
 
 
+def test_a_sheet_column_of_any_name_breaks_no_view(small, tmp_path):
+    copy = Warehouse(tmp_path / "copy.duckdb")
+    copy.path.write_bytes(small.path.read_bytes())
+    views = [name for name, each in definitions().items() if each.kind == "view"]
+    names = {name for (name,) in query(copy, f"select column_name from duckdb_columns() where table_name in {views}")}
+    names |= {"field", "value", "sample_key"}
+    ids = {"study_id": "one", "sample_id": "other"}
+    steering = {"subject_id", "donor_id", "species", "path", "count_unit", "count_column"}
+    copy.annotate(write_table(tmp_path / "sheet.tsv", [dict.fromkeys(sorted(names - steering), "x") | ids]))
+    assert query(copy, "select locus, value from samples where sample_id = 'other'") == [("x", "x")]
+    counts = "select " + ", ".join(f"(select count(*) from {name})" for name in views)
+    assert query(copy, counts) == query(small, counts)
+
+
 def test_every_relation_and_column_has_a_comment(small):
     here = "database_name = current_database() and coalesce(comment, '') = ''"
     uncommented = f"""

@@ -28,6 +28,7 @@ VDJTOOLS = Format(
         "junction_aa": "cdr3aa",
         **{f"{segment}_call": segment for segment in "vdjc"},
         "duplicate_count": "count",
+        "locus": "locus",
     },
     # A TRUST4 report without its cid column cannot be told from this format.
     null_values=TRUST4.null_values,

@@ -117,7 +117,7 @@ def export_samples(
 def _select(db: Connection, where: str | None) -> tuple[list[Sample], list[str]]:
     with users_sql("--where"):
         selected = db.execute(f"""
-            select sample_key, study_id, sample_id, selected.subject_id, selected.species
+            select sample_records.sample_key, study_id, sample_id, selected.subject_id, selected.species
             from {selected_samples(where)} as selected join sample_records using (study_id, sample_id)
             order by study_id, sample_id""").fetchall()
     loci, metadata = defaultdict(list), defaultdict[int, dict[str, str]](dict)

@@ -4,6 +4,7 @@ import csv
 
 from airrhouse.loaders.genes import resolve_call
 from airrhouse.warehouse.export.samples import Folder, spelling_join
+from airrhouse.warehouse.storage.statements import literal
 
 _SHEET = "metadata.txt"
 
@@ -15,7 +16,7 @@ def write_samples(folder: Folder) -> None:
     has_studies = len({sample.study_id for sample in folder.samples}) > 1
     sheet = []
     for sample in folder.each_sample():
-        # The format has no column for the locus, so each locus has a file.
+        # Other tools ignore the locus column, so each locus has a file. It places the rows that have no genes.
         loci = [locus for locus in sample.loci if locus["clone_count"]]
         for locus in loci:
             parts = [sample.study_id] * has_studies + [sample.sample_id] + [locus["locus"]] * (len(loci) > 1)
@@ -26,7 +27,8 @@ def write_samples(folder: Folder) -> None:
                     sum(abundance) as count, sum(abundance) / {locus["abundance"]} as freq,
                     coalesce(junction, '.') as cdr3nt, junction_aa as cdr3aa,
                     coalesce(v_gene, '.') as v, coalesce(d_spelled, '.') as d, coalesce(j_gene, '.') as j,
-                    -1 as "VEnd", -1 as "DStart", -1 as "DEnd", -1 as "JStart"
+                    -1 as "VEnd", -1 as "DStart", -1 as "DEnd", -1 as "JStart",
+                    {literal(locus["locus"])} as locus
                 from (
                     select abundance, junction, junction_aa, v_gene, d_call, j_gene from rearrangements
                     where repertoire_key = {locus["repertoire_key"]} and is_counted)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +11,15 @@ from typing import Any, TextIO
 
 from airrhouse.errors import UsageError
 from airrhouse.warehouse.options.querying import Format
-from airrhouse.warehouse.query.outputs import check_output, replacing
+from airrhouse.warehouse.query.outputs import check_not_an_input, check_output, replacing
+from airrhouse.warehouse.query.parameters import bind
 from airrhouse.warehouse.query.streaming import write_text
 from airrhouse.warehouse.storage.guarded import guarded, lock_settings, users_sql
-from airrhouse.warehouse.storage.statements import Connection, identifier, literal
+from airrhouse.warehouse.storage.statements import Connection, literal, value
 from airrhouse.warehouse.storage.store import Store
+
+# The ways in which a query can name a file. Comments are matched only to be passed over.
+_NAMES = re.compile(r"""--.*|'((?:[^']|'')*)'|"([^"]*)"|(\w+\.[\w.]+)""")
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,8 @@ class Answer:
     db: Connection
     relation: str
     notes: list[str] = field(default_factory=list)
+    # Paths or patterns of the files that it may have been made from.
+    inputs: Collection[str] = ()
 
     def fetch(self, arrow: bool = False) -> Any:
         """Return the rows as a pandas DataFrame, or as an Arrow table."""
@@ -36,6 +43,7 @@ class Answer:
                 raise UsageError(f"A {format} result needs a file. Name one with --output.")
             return write_text(self.db, self.relation, format, output).rows
         check_output(self.store, self.db, output)
+        check_not_an_input(output, self.inputs)
         with replacing(output) as draft:
             if format == "parquet":
                 options = "format parquet, compression zstd, use_tmp_file false"
@@ -60,15 +68,18 @@ def asking(
     store: Store, query: str, params: Mapping[str, Any] | None = None, tables: Mapping[str, Any] | None = None
 ) -> Iterator[Answer]:
     """Prepare a user's query, which can read but not write. Each ``$name`` in it is a value of ``params``."""
-    if not isinstance(params, Mapping | None):
+    if not isinstance(params, Mapping | None) or not all(isinstance(name, str) for name in params or {}):
         raise UsageError('Parameters go by name, as in sql("select $age", {"age": 40}).')
+    if not isinstance(query, str):
+        raise UsageError(f"A query is text, not {type(query).__name__}.")
     with store.read() as db, users_sql("the query"):
-        for name, given in (params or {}).items():
-            # Binding a value makes DuckDB import numpy and pandas, which the command line can do without.
-            is_plain = isinstance(given, str) and "\0" not in given
-            setting = f"set variable {identifier(name)} = {literal(given) if is_plain else '?'}"
-            db.execute(setting, () if is_plain else [given]).fetchall()
         for name, frame in (tables or {}).items():
+            # The warehouse's views would read it in place of the relation that they were written for.
+            if value(db, f"select 1 from owned_objects where lower(name) = lower({literal(name)})"):
+                raise UsageError(f"The warehouse has its own {name}. Call your DataFrame something like my_{name}.")
             db.register(name, frame)
         lock_settings(db)
-        yield Answer(store, db, guarded(query))
+        bind(db, query, params or {})
+        named = ["".join(groups).replace("''", "'") for groups in _NAMES.findall(query)]
+        named += [given for given in (params or {}).values() if isinstance(given, str)]
+        yield Answer(store, db, guarded(query), inputs=named)

@@ -1,7 +1,7 @@
 """Files that commands write for the user."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,6 +35,17 @@ def check_output(store: Store, db: Connection, path: Path) -> None:
             raise AirrhouseError(f"Cannot write {path}: it is a source of the warehouse. Choose another name.")
 
 
+def check_not_an_input(path: Path, inputs: Iterable[str]) -> None:
+    """Refuse to replace a file by a result that was made from it. ``inputs`` are paths or patterns."""
+    target = path.resolve()
+    # Most of a query's texts are no paths, and a lone * would match every file.
+    names = [text for text in inputs if path.suffix and text.endswith(path.suffix) and "\0" not in text]
+    for name in names if target.is_file() else ():
+        named = Path.home() / name[2:] if name.startswith("~/") else Path(name)
+        if named.resolve() == target or target.match(str(named.resolve())):
+            raise AirrhouseError(f"Cannot write {path}: the result is made from it. Choose another name.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes ``path`` only once it is whole."""
@@ -44,6 +55,8 @@ def replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
     draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     try:
+        # DuckDB's own error would name the draft.
+        draft.touch()
         yield draft
         draft.replace(target)
     except OSError as error:

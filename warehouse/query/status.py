@@ -27,15 +27,15 @@ _FILES = """
 # A stray chain of another locus, in a few rows of a sample, says nothing of the sample's quality.
 MAIN_LOCI = """
     select * from sample_quality qualify row_count >= 0.05 * sum(row_count) over (partition by study_id, sample_id)"""
-_QUALITY = f"""
+_QUALITY = """
     select study_id, locus, min(clone_count) as fewest_clones, median(clone_count)::bigint as median_clones,
         round(median(productive_share), 3) as productive, round(median(unknown_gene_share), 3) as unknown_genes,
         round(median(ambiguous_share), 3) as ambiguous_genes, count(*) filter (where warnings <> []) as warned_samples
-    from ({MAIN_LOCI}) group by study_id, locus order by study_id, locus"""
-_WARNINGS = f"""
+    from main_loci group by study_id, locus order by study_id, locus"""
+_WARNINGS = """
     select study_id, locus, warning, count(*) as samples,
         array_to_string(list(sample_id order by sample_id)[:2], ', ') || if(count(*) > 2, ', ...', '') as such_as
-    from (select study_id, sample_id, locus, unnest(warnings) as warning from ({MAIN_LOCI}))
+    from (select study_id, sample_id, locus, unnest(warnings) as warning from main_loci)
     group by study_id, locus, warning order by study_id, locus, warning"""
 
 
@@ -48,6 +48,7 @@ class Status:
 
 def status_of(db: Connection) -> Status:
     tables = {"studies": records(db, _STUDIES), "analyses": records(db, _ANALYSES)}
+    db.execute(f"create or replace temp table main_loci as {MAIN_LOCI}")
     tables["sample quality"] = records(db, _QUALITY)
     tables["samples that need attention"] = records(db, _WARNINGS)
     tables["files that need attention"] = records(db, _FILES)

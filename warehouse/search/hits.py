@@ -1,6 +1,6 @@
 """Run a search: one row per query and clone that it matches, with the query's annotations and the sample's metadata."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from airrhouse.errors import AirrhouseError, InputError, UsageError
 from airrhouse.loaders.grids import Grid
 from airrhouse.loaders.junction_lists import JunctionList, junction_list, listed, read_junction_file
+from airrhouse.loaders.metadata_values import INTEGER, MISSING, NUMBER, type_of
 from airrhouse.warehouse.options.querying import SearchOptions
 from airrhouse.warehouse.phrases import some_of
 from airrhouse.warehouse.query.answers import Answer
@@ -74,7 +75,7 @@ def _read_queries(junctions: Any, options: SearchOptions, notes: list[str]) -> J
         if options.file:
             grid = read_junction_file(Path(options.file).expanduser(), options.encoding, options.column)
         else:
-            grid = listed([str(each) for each in junctions]) if is_listed else _grid_of(junctions)
+            grid = listed(_texts_of(junctions)) if is_listed else _grid_of(junctions)
         wanted = junction_list(grid, options.column)
     except (InputError, OSError) as error:
         raise AirrhouseError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}") from None
@@ -94,11 +95,22 @@ def _read_queries(junctions: Any, options: SearchOptions, notes: list[str]) -> J
         raise UsageError(
             f"--match-genes needs a {segment}_call column in {source}. For one gene, use --{segment}-gene."
         )
+    if not wanted.header:
+        # Nothing would tell the hits of a repeated junction apart, and they would be added up twice.
+        wanted = replace(wanted, queries=list({query.junction_aa: query for query in wanted.queries}.values()))
     stated = {name: call for name, call in (("v_call", options.v_gene), ("j_call", options.j_gene)) if call}
     return replace(wanted, queries=[replace(query, **stated) for query in wanted.queries]) if stated else wanted  # type: ignore[arg-type]
 
 
+def _texts_of(junctions: Any) -> list[str]:
+    texts = list(junctions) if isinstance(junctions, Iterable) else [junctions]
+    for odd in (each for each in texts if not isinstance(each, str)):
+        raise UsageError(f"{odd!r} is not an amino-acid junction. Drop missing values, and name a file with file=.")
+    return texts
+
+
 def _grid_of(frame: Any) -> Grid:
+    frame = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
     cells = frame.astype("string").fillna("").to_numpy().tolist()
     return Grid(list(map(str, frame.columns)), [(line, [*map(str.strip, row)]) for line, row in enumerate(cells, 1)])
 
@@ -144,6 +156,15 @@ def _gene_filter(db: Connection, wanted: JunctionList, options: SearchOptions, n
     return " and ".join(tests)
 
 
+def _annotation(wanted: JunctionList, at: int) -> str:
+    """Return SQL for a column of the queries: numbers if that loses nothing, as it would of 007 or 1.10, else text."""
+    cell, texts = f"annotations.cells[{at + 1}]", {row[at] for row in wanted.rows} - MISSING
+    kind = type_of(wanted.header[at], texts)
+    if kind in (INTEGER, NUMBER) and all(text in (str(float(text)), f"{float(text):.0f}") for text in texts):
+        return f"case when {cell} not in ({', '.join(map(literal, sorted(MISSING)))}) then {cell}::{kind} end"
+    return f"nullif({cell}, '')"
+
+
 def _annotated(db: Connection, wanted: JunctionList) -> str:
     """Return the hits with every other column. One whose name is taken gets the prefix query_ or sample_."""
     db.execute("create temp table annotations (query_row integer, cells varchar[])")
@@ -160,7 +181,7 @@ def _annotated(db: Connection, wanted: JunctionList) -> str:
 
     fields = [name for name in columns_of(db, "samples") if name not in ("study_id", "sample_id")]
     metadata = [named(f"samples.{identifier(name)}", name, "sample_") for name in fields]
-    given = [named(f"nullif(annotations.cells[{at}], '')", name, "query_") for at, name in enumerate(wanted.header, 1)]
+    given = [named(_annotation(wanted, at), name, "query_") for at, name in enumerate(wanted.header)]
     return f"""(
         select {", ".join([*(f"hits.{name}" for name in _HIT.split(", ")), *given, *metadata])}
         from hits

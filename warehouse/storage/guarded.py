@@ -1,5 +1,6 @@
 """Run SQL that a user wrote so that it can read but not write."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -41,4 +42,8 @@ def users_sql(description: str) -> Iterator[None]:
             message = "it must be one statement that only reads, such as SELECT, DESCRIBE or SUMMARIZE."
         elif "Not all parameters were bound" in message or "Values were not provided" in message:
             message = "each $name in it needs a value, as in --param name=value."
+        elif "LATERAL reference" in message and description == "--where":
+            message = "it selects samples, so it can use only the columns that `airrhouse tables samples` lists."
+        elif re.search(r'at or near "group"', message, re.IGNORECASE):
+            message += '. A column called group needs double quotes: "group".'
         raise AirrhouseError(f"Cannot run {description}: {message}") from None
