@@ -1,6 +1,8 @@
 """Features of scheduled ingestion in combination. Each file has its own count, so a total names its files."""
 
+import os
 import shutil
+import time
 from pathlib import Path
 
 import duckdb
@@ -166,6 +168,34 @@ def test_a_column_that_the_sheet_gains_outranks_an_earlier_annotation(warehouse)
     sheet("s/samples.csv", "sample_id,age", "a,11", "b,")
     warehouse.ingest("s")
     assert query(warehouse, "select age from samples order by sample_id") == [(11,), (20,)]
+
+
+@pytest.mark.long
+def test_a_copy_takes_over_once_its_original_is_deleted(warehouse):
+    warehouse.ingest(put("s/a.tsv", 1))
+    shutil.copytree("s", "new/s")
+    assert list(warehouse.ingest("new")["status"]) == ["skipped"]
+    shutil.rmtree("s")
+    assert list(warehouse.ingest("new")["status"]) == ["moved"]
+
+
+@pytest.mark.long
+def test_an_edited_sheet_reaches_a_renamed_sample_and_not_a_removed_one(warehouse):
+    put("s/a.tsv", 1), put("s/b.tsv", 20), put("s/c.tsv", 300)
+    warehouse.ingest("s")
+    warehouse.rename(sample="a", to="z")
+    warehouse.remove(sample="b")
+    warehouse.rename(sample="c", to="b")
+    sheet("s/samples.csv", "file,sample_id,age", ",z,1", ",b,2", "b.tsv,y,3")
+    warehouse.ingest("s")
+    assert query(warehouse, "select sample_id, age from samples order by all") == [("b", None), ("z", 1)]
+
+
+@pytest.mark.long
+def test_a_file_dated_in_the_future_settles(warehouse):
+    os.utime(put("s/a.tsv", 1), (4e9, 4e9))
+    time.sleep(0.02)
+    assert list(warehouse.ingest("s", settle=0.01)["status"]) == ["loaded"]
 
 
 @pytest.fixture

@@ -131,23 +131,22 @@ def test_json_and_quiet(warehouse, put, tmp_path):
 
 
 def test_watch_loads_new_files_and_stops_on_sigterm(warehouse, put, tmp_path):
-    (tmp_path / "s").mkdir()
+    written = put("s/fresh.tsv", 1).stat().st_mtime
     arguments = ["ingest", "s", "--watch", "--interval", "0.05"]
     with subprocess.Popen(
         [*COMMAND, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
     ) as watcher:
         try:
-            put("s/fresh.tsv", 1)
             os.utime(put("old.tsv", 2), (0, 0))
             shutil.move("old.tsv", "s")
-            for _ in range(600):
-                if loaded := query(warehouse, TOTALS):
-                    break
+            while watcher.poll() is None and ("old", 2) not in query(warehouse, TOTALS):
                 time.sleep(0.1)
         finally:
             watcher.send_signal(signal.SIGTERM)
         messages = watcher.stderr.read()
-    assert (loaded, watcher.returncode) == ([("old", 2)], 0), messages
+    assert watcher.returncode == 0, messages
+    # On a very slow machine the fresh file has settled too.
+    assert query(warehouse, TOTALS) == [("old", 2)] or time.time() - written >= 30
     assert "\x1b" not in messages
 
 

@@ -16,8 +16,9 @@ from airrhouse.warehouse.ingest.catalog import LOADED, REFUSED, REMOVED, SKIPPED
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.kept import KeptColumns
 from airrhouse.warehouse.ingest.metadata import Metadata
-from airrhouse.warehouse.ingest.planning import Verdict, judged_stamp
-from airrhouse.warehouse.ingest.reading import Read, is_gone
+from airrhouse.warehouse.ingest.places import is_gone
+from airrhouse.warehouse.ingest.planning import COPY_REASON, Verdict, judged_stamp
+from airrhouse.warehouse.ingest.reading import Read
 from airrhouse.warehouse.ingest.report import MOVED, UNCHANGED
 from airrhouse.warehouse.ingest.summaries import RULES_VERSION
 
@@ -124,8 +125,7 @@ class Admission:
     def _copy_verdict(self, read: Read, twin: Load, is_same_sample: bool) -> Verdict:
         job = read.job
         if is_same_sample:
-            reason = f"it has the same content as {twin.path}, so it would count twice"
-            return Verdict(job.source.path, SKIPPED, reason, judged_stamp(job), job)
+            return Verdict(job.source.path, SKIPPED, COPY_REASON.format(twin.path), judged_stamp(job), job)
         samples = ", ".join(str(self._catalog.samples[key]) for key in sorted(twin.sample_keys)[:3])
         reason = (
             f"it is identical to {twin.path}, which is the sample {samples}. If both belong, list both in one "

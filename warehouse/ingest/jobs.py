@@ -191,6 +191,10 @@ class Job:
         claim, stored = self.claim(name), self._stored_part(name)
         if stored and stored.claim == claim and not (stored.sample_key is None and self.restore):
             return stored.sample_key
+        # Only options bring a removed sample back, never an edit to its sheet.
+        is_removed = stored and stored.sample_key is None and stored.source_sample == name
+        if is_removed and self._is_named_as_before and not self.restore:
+            return None
         study, sample = catalog.study_renames.get(claim.study, claim.study), claim.sample
         if stored and stored.sample_key is not None:
             current = catalog.samples[stored.sample_key]

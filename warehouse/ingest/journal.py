@@ -13,8 +13,8 @@ from airrhouse.warehouse.ingest.catalog import LOADED, REFUSED, REMOVED, SKIPPED
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.matching import Matching
 from airrhouse.warehouse.ingest.metadata import Metadata
+from airrhouse.warehouse.ingest.places import is_gone
 from airrhouse.warehouse.ingest.planning import Planner, Verdict
-from airrhouse.warehouse.ingest.reading import is_gone
 from airrhouse.warehouse.ingest.report import MOVED, UNCHANGED, FileOutcome, IngestReport
 from airrhouse.warehouse.storage.statements import Connection
 
@@ -106,10 +106,11 @@ class Journal:
             warnings.append(
                 f"{load.path}: {len(load.unknown_genes)} gene names are {why}, and stay as written: {names}"
             )
-        for key in job.previous.sample_keys - load.sample_keys if job.previous else ():
-            warnings.append(
-                f"{load.path} no longer gives the sample {self._catalog.samples[key]}, so its rows are gone."
-            )
+        before, samples = job.previous.sample_keys if job.previous else set(), self._catalog.samples
+        for key in before - load.sample_keys:
+            is_relabelled = len(before) == len(load.sample_keys) == 1
+            outcome = f"but {samples[min(load.sample_keys)]}" if is_relabelled else "so its rows are gone"
+            warnings.append(f"{load.path} no longer gives the sample {samples[key]}, {outcome}.")
         empty = [part.claimed_sample for part in load.parts if part.sample_key and not part.counted_loci]
         if 0 < len(empty) < len(load.sample_keys):
             warnings.append(f"{load.path}: nothing counts in {', '.join(empty[:10])}; see not_counted_reason.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from airrhouse.errors import InputError
 from airrhouse.loaders.sheets import Sheet, SheetRow, nearest
-from airrhouse.warehouse.ingest.catalog import REFUSED, Catalog
+from airrhouse.warehouse.ingest.catalog import REFUSED, Catalog, Part, SampleId
 from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.metadata import Metadata
 from airrhouse.warehouse.ingest.planning import Verdict
@@ -38,7 +38,7 @@ class Matching:
             self._used.update(job.file_rows)
         for part in load.parts if load else ():
             with suppress(InputError):
-                row = job.row_for(part.source_sample)
+                row = job.row_for(part.source_sample) or self._row_for_current_id(job, part)
                 self._used.update((row and [each for each in job.file_rows if each.sample_id == row.sample_id]) or [])
                 self._used.update([row] if row else [])
                 if not is_stored or part.sample_key is None:
@@ -64,6 +64,19 @@ class Matching:
                     self._without_row.append((job, job.sheet, part.source_sample))
                 self._given[part.sample_key][job.path] = given
                 self._pending.add(part.sample_key)
+
+    def _row_for_current_id(self, job: Job, part: Part) -> SheetRow | None:
+        """After a rename, or under --sample-template, a sheet may call a sample by the id that it has here."""
+        if not job.sheet or part.sample_key is None:
+            return None
+        study, sample = self._catalog.samples[part.sample_key]
+        rows = job.sheet.rows_for_sample(sample, study)
+        row = next((row for row in rows if row.study_id in (None, study, part.claimed_study)), None)
+        if row and sample != part.claimed_sample:
+            # The row belongs to the file that had this id first, if there is one.
+            claims = (other.claim for load in self._catalog.loads.values() for other in load.parts)
+            return None if SampleId(part.claimed_study, sample) in claims else row
+        return row
 
     def apply(self) -> None:
         for key in sorted(self._pending):

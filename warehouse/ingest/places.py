@@ -1,10 +1,12 @@
 """A file is the same file, under the same sheet, by whichever path a run reaches it."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from airrhouse.loaders.folders import Listing, sheet_in
-from airrhouse.loaders.sources import DATAFRAMES
+from airrhouse.loaders.formats import imgt
+from airrhouse.loaders.sources import DATAFRAMES, is_archive, stamp_size
 from airrhouse.warehouse.ingest.catalog import Catalog
 from airrhouse.warehouse.storage.statements import Connection
 
@@ -26,7 +28,7 @@ def outer_sheets(db: Connection, listing: Listing) -> dict[Path, Path]:
 
 def follow_links(catalog: Catalog, listing: Listing) -> None:
     """Give stored files the path that this run reaches them by, where a linked folder makes it another one."""
-    resolved = cache(Path.resolve)
+    resolved: Callable[[Path], Path] = cache(Path.resolve)
 
     def real(path: Path) -> Path:
         return resolved(path.parent) / path.name
@@ -42,3 +44,14 @@ def follow_links(catalog: Catalog, listing: Listing) -> None:
                 seen = catalog.seen[old]
                 catalog.move(catalog.by_path[old], new)
                 catalog.record(new, seen.status, seen.reason, seen.stamp)
+
+
+def is_gone(path: str, stamp: str) -> bool:
+    """Say whether a stored file is no longer where it was. A member goes with its archive, a result with its tables."""
+    place = Path(path)
+    if place.is_file() or place.is_relative_to(DATAFRAMES):
+        return False
+    if archive := next((parent for parent in place.parents if is_archive(parent.name) and parent.is_file()), None):
+        return stamp_size(stamp) != archive.stat().st_size
+    folder, name = (place, "") if place.is_dir() else (place.parent, place.name)
+    return not any(imgt.table_number(file.name) and imgt.result_name(file.name) == name for file in folder.glob("*"))

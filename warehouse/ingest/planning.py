@@ -12,12 +12,15 @@ from airrhouse.errors import InputError, NotRepertoireError
 from airrhouse.loaders.folders import Listing
 from airrhouse.loaders.sheets import Sheet, read_sheet
 from airrhouse.loaders.sources import Source, has_fixed_name, is_archive, stamp_of
-from airrhouse.warehouse.ingest.catalog import REFUSED, REMOVED, SKIPPED, WAITING, Catalog, Load
+from airrhouse.warehouse.ingest.catalog import REFUSED, REMOVED, SKIPPED, WAITING, Catalog, Load, Seen
 from airrhouse.warehouse.ingest.jobs import Job, source_of
 from airrhouse.warehouse.ingest.metadata import Metadata
+from airrhouse.warehouse.ingest.places import is_gone
 from airrhouse.warehouse.ingest.report import UNCHANGED
 from airrhouse.warehouse.ingest.settings import stated_settings
 from airrhouse.warehouse.options.ingest import IngestOptions
+
+COPY_REASON = "it has the same content as {}, so it would count twice"
 
 
 @dataclass(frozen=True)
@@ -143,9 +146,15 @@ class Planner:
             if job.would_load_the_same(self._catalog):
                 return Verdict(source.path, UNCHANGED if previous.sample_keys else REMOVED, job=job)
         elif seen and seen.status == SKIPPED and seen.stamp == judged_stamp(job):
-            is_wanted = source.is_named or job.is_listed_by_name
+            is_wanted = source.is_named or job.is_listed_by_name or self._has_outlived_original(seen)
             return None if is_wanted else Verdict(source.path, SKIPPED, seen.reason, seen.stamp, job)
         return None
+
+    def _has_outlived_original(self, seen: Seen) -> bool:
+        """To copy or compress a file and delete it later is to move it."""
+        before, _, after = COPY_REASON.partition("{}")
+        original = self._catalog.by_path.get(str(seen.reason).removeprefix(before).removesuffix(after))
+        return original is not None and is_gone(original.path, original.stamp)
 
     def _unchanged_members(self, archive: Job) -> list[Verdict]:
         """Judge an archive from what is on record, or return nothing if it has to be unpacked."""
@@ -172,7 +181,8 @@ class Planner:
         return None
 
     def _unsettled(self, stamp: str) -> str | None:
-        modified = max(int(part.split(":")[1]) for part in stamp.split()) / 1e9
+        # An instrument's clock can put the modification time far ahead; the change time is this machine's own.
+        modified = max(min(map(int, part.split(":")[1:])) for part in stamp.split()) / 1e9
         if self._options.settle and self._started - modified < self._options.settle:
             return f"it changed in the last {self._options.settle:g} seconds, so it is left for the next run"
         return None

@@ -8,12 +8,12 @@ from pathlib import Path
 from airrhouse.errors import InputError, NotRepertoireError
 from airrhouse.loaders.archives import unpack
 from airrhouse.loaders.folders import Listing
-from airrhouse.loaders.formats import imgt
 from airrhouse.loaders.options import ReadOptions
 from airrhouse.loaders.reading import Reading, read_source
-from airrhouse.loaders.sources import DATAFRAMES, Source, is_archive, stamp_size
+from airrhouse.loaders.sources import Source, is_archive, stamp_size
 from airrhouse.warehouse.ingest.catalog import REFUSED, SKIPPED, WAITING, Catalog
 from airrhouse.warehouse.ingest.jobs import Job
+from airrhouse.warehouse.ingest.places import is_gone
 from airrhouse.warehouse.ingest.planning import Planner, Verdict, judged_stamp
 from airrhouse.warehouse.ingest.sink import LoadSink
 from airrhouse.warehouse.ingest.staging import Stage
@@ -116,14 +116,3 @@ class Reader:
         if isinstance(error, NotRepertoireError) and not (source.is_named or job.is_listed_by_name or job.previous):
             return Verdict(source.path, SKIPPED, str(error), judged_stamp(job), job)
         return Verdict(source.path, REFUSED, str(error), source.stamp, job)
-
-
-def is_gone(path: str, stamp: str) -> bool:
-    """Say whether a stored file is no longer where it was. A member goes with its archive, a result with its tables."""
-    place = Path(path)
-    if place.is_file() or place.is_relative_to(DATAFRAMES):
-        return False
-    if archive := next((parent for parent in place.parents if is_archive(parent.name) and parent.is_file()), None):
-        return stamp_size(stamp) != archive.stat().st_size
-    folder, name = (place, "") if place.is_dir() else (place.parent, place.name)
-    return not any(imgt.table_number(file.name) and imgt.result_name(file.name) == name for file in folder.glob("*"))

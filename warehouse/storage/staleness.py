@@ -28,7 +28,7 @@ def selection_version(db: Connection, where: str | None) -> str:
 
 def drifted(db: Connection) -> list[str]:
     """Return the analyses that went stale with no write of ours: a --where can read analysts' tables, or the date."""
-    names = []
+    names: list[str] = []
     fresh = """
         select selection, selection_version, list(analysis) from analyses
         where selection is not null and not is_stale group by all"""
