@@ -62,3 +62,8 @@ def test_figure_3_of_greiff():
     for count in (40, 51):
         tree = trees.complete_linkage(profiles[:, :count], "correlation")
         assert trees.cophenetic_correlation(tree, reference) == pytest.approx(0.81, abs=0.005)
+
+
+def test_rounding_alone_splits_no_profiles():
+    rows = 1000 + 1e-12 * np.arange(12.0).reshape(4, 3) ** 2
+    assert trees.cut(trees.complete_linkage(rows, "euclidean"), 2).tolist() == [1] * 4

@@ -154,6 +154,29 @@ def test_a_donor_id_holds_when_its_sample_is_not_selected(warehouse, tmp_path):
     assert query(warehouse, "select is_stale from analyses") == [(True,)]
 
 
+def test_identical_samples_must_agree_in_their_arm_and_not_in_its_wording(warehouse):
+    counts = people(10)
+    counts[8], counts[9] = counts[0], counts[1]
+    columns = {"arm": [*"xxxxyyyy", "ms", None], "diagnosis": [*[None] * 9, "y"]}
+    load_studies(warehouse, counts, [*"s" * 8, *"tt"], **columns)
+    notes = said(warehouse.meta("m", **ARMS | {"label": ["arm", "diagnosis"], "case": ["x", "ms"]}))
+    assert "identical to s/S00, which is counted once: t/S08" in notes
+    assert "s/S01 and t/S09 are identical but labelled differently" in notes
+
+
+def test_controls_from_another_pipeline_are_confounded_and_unlabelled_mice_are_no_obstacle(warehouse, tmp_path):
+    for at, column in enumerate(["umi_count"] * 3 + ["duplicate_count"] * 4):
+        rows = [
+            row(f"CASS{'A' * length}F", None, "TRBV2" if length > at else "TRBV5") | {column: 1} for length in range(9)
+        ]
+        write_table(tmp_path / "s" / f"{at}.tsv", rows)
+    sheet = [{"sample_id": at, "arm": arm, "species": "human"} for at, arm in enumerate("xxxyyy")]
+    write_table(tmp_path / "s" / "samples.tsv", [*sheet, {"sample_id": 6, "species": "mouse"}])
+    warehouse.ingest(tmp_path / "s")
+    with pytest.raises(AirrhouseError, match="s is left out: it has a label that is confounded with the count unit"):
+        warehouse.meta("m", **ARMS)
+
+
 def test_studies_that_cannot_give_an_effect_are_left_out_and_named(warehouse):
     designs = {
         # study: arm, lane, sex, donor
@@ -169,7 +192,7 @@ def test_studies_that_cannot_give_an_effect_are_left_out_and_named(warehouse):
     result = warehouse.meta("m", **ARMS, adjust="sex")
     assert query(warehouse, "select study, reason from meta_studies order by study") == [
         ("good", None),
-        ("good_again", "it has no sample that can be used"),
+        ("good_again", "it has no sample that can be used (for each, its subject already counts in another study_id)"),
         ("one_arm", "it has only cases"),
         ("one_lane_each", "it has a label that is confounded with lane"),
         ("one_sex_each", "it has a label that is confounded with sex"),

@@ -114,7 +114,10 @@ def test_stale_and_confounded_results_open_the_page(reported):
     result = run("report", "--output", "report.html", "--analysis", "labs")
     warnings, _, findings = opening("report.html").partition(" Cohort ")
     assert "Read with care labs It is stale" in warnings
-    assert "flow_cell is confounded with group" in warnings
+    assert (
+        "flow_cell on V-J usage, diversity and CDR3 length is confounded: it cannot be told apart from group"
+        in warnings
+    )
     assert "The effect of group on V-J usage, diversity and CDR3 length is confounded" in findings
     assert "Samples differ by group" not in findings
     assert ("stale" in result.stderr, "confounded" in result.stderr, result.exit_code) == (True, True, 0)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from airrhouse.warehouse.analyses.confounding import source_formats
 from airrhouse.warehouse.analyses.factors import text_of
 from airrhouse.warehouse.analyses.measurements import Measurement
 from airrhouse.warehouse.analyses.selection import Selection
@@ -91,12 +92,10 @@ def _fitted(centred: Matrix, terms: list[Term]) -> Matrix:
 
 def level_facts(selection: Selection, levels: "pd.Series[Any]") -> pd.DataFrame:
     """Return a factor's rows of batch_levels, and note where its levels were measured differently."""
-    query = "select repertoire_key, list(distinct format) from row_tallies join loads using (load_id) group by all"
-    formats = dict(selection.db.sql(query).fetchall())
     samples = selection.samples.assign(
         level=levels.to_numpy(),
         subject=subject_codes(selection),
-        formats=selection.samples["repertoire_key"].map(formats),
+        formats=source_formats(selection),
         abundance=selection.samples["abundance"].astype(float),
     )
     facts = samples.groupby("level", as_index=False).agg(

@@ -1,6 +1,7 @@
 """Labels that coincide with a batch. No test can tell the two apart, so such a study is not tested."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,20 @@ def technical_columns(selection: Selection, *but: str) -> pd.DataFrame:
     # Read directly, since a pool may span lanes.
     columns = selection.metadata[[name for name in selection.metadata.columns if field_key(name) in wanted]]
     return columns.astype(object).map(lambda value: "" if pd.isna(value) else text_of(value))
+
+
+def source_formats(selection: Selection) -> "pd.Series[Any]":
+    """Return a list of the formats of each sample's files."""
+    query = (
+        "select repertoire_key, list_sort(list(distinct format)) from row_tallies join loads using (load_id) group by 1"
+    )
+    return selection.samples["repertoire_key"].map(dict(selection.db.sql(query).fetchall()))
+
+
+def pipelines(selection: Selection) -> pd.DataFrame:
+    """Return what the files say of how each sample was made. Borrowed controls differ here, whatever the sheet says."""
+    formats = source_formats(selection).map(" and ".join)
+    return pd.DataFrame({"the count unit": selection.samples["count_unit"], "the source format": formats})
 
 
 def batch_followed(technical: pd.DataFrame, labels: ArrayLike, subjects: ArrayLike) -> str | None:

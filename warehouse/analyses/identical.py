@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from airrhouse.warehouse.analyses.selection import Selection
 
@@ -28,18 +28,17 @@ def identical_sets(selection: Selection) -> list[NDArray[np.intp]]:
     return sorted((np.asarray(each, np.intp) for each in sets if len(each) > 1), key=min)
 
 
-def leave_out_identical(selection: Selection, labels: ArrayLike | pd.DataFrame | None = None) -> NDArray[np.bool_]:
-    """Keep one of each set of identical samples, or none if their labels conflict. Return who was kept.
+def leave_out_identical(selection: Selection, labels: pd.DataFrame) -> None:
+    """Keep one of each set of identical samples, or none if their labels conflict.
 
-    ``labels`` has a value, or a row of values, for each included sample. A missing one conflicts with nothing.
+    ``labels`` has a row for each included sample. A missing value conflicts with nothing.
     """
     is_kept = np.ones(len(selection), bool)
     sets, names = identical_sets(selection), selection.names
-    table = pd.DataFrame(np.zeros(len(selection)) if labels is None else np.asarray(labels, object))
     reasons = np.full(len(selection), None)
     are_named = len(sets) <= _MOST_SETS_NAMED
     for members in sets:
-        their_labels = table.iloc[members]
+        their_labels = labels.iloc[members]
         if (their_labels.nunique() > 1).any():
             who = " and ".join(names[at] for at in members) if are_named else "it and another sample"
             reasons[members] = f"{who} are identical but labelled differently"
@@ -50,4 +49,3 @@ def leave_out_identical(selection: Selection, labels: ArrayLike | pd.DataFrame |
     for reason in dict.fromkeys(filter(None, reasons)):
         selection.leave_out(reasons[is_kept] == reason, reason)
         is_kept &= reasons != reason
-    return is_kept

@@ -7,7 +7,7 @@ import pandas as pd
 
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.loaders.sheets import field_key
-from airrhouse.warehouse.analyses.confounding import technical_columns
+from airrhouse.warehouse.analyses.confounding import pipelines, technical_columns
 from airrhouse.warehouse.analyses.factors import categories, term
 from airrhouse.warehouse.analyses.findings import Findings
 from airrhouse.warehouse.analyses.genes import one_species
@@ -29,8 +29,6 @@ _FEW_STUDIES, _DOMINANT_WEIGHT, _DISCOVERY_RATE, _ROWS_SHOWN = 5, 0.5, 0.05, 15
 def run(selection: Selection, options: MetaOptions) -> Findings:
     if reused := set(map(field_key, options.label)) & set(map(field_key, [*options.adjust, options.by])):
         raise UsageError(f"{min(reused)} is the --label, so it cannot also be --adjust or --by.")
-    if any(each.endswith("_usage") for each in options.features):
-        one_species(selection)
     studies, model = _studies(selection, options)
     if rosters := [roster for study in studies for roster in study.rosters]:
         account_for(selection, rosters)
@@ -51,6 +49,12 @@ def run(selection: Selection, options: MetaOptions) -> Findings:
     return Findings({**tables, "meta_studies": facts}, _summary(pooled))
 
 
+def labels_to_agree(selection: Selection, options: MetaOptions) -> pd.DataFrame:
+    """One file in two studies must be in one arm, whatever column and words each study has for it."""
+    is_stated = pd.concat(map(selection.column, options.label), axis=1).notna().any(axis=1)
+    return read_labels(selection.aside(), options)["label"].fillna(np.inf).where(is_stated).to_frame()
+
+
 def _summary(pooled: pd.DataFrame) -> pd.DataFrame:
     """Return a few features of each set: its discoveries by size, and then the rest by p-value."""
     size = pooled["estimate"].abs().where(pooled["q_value"] < _DISCOVERY_RATE, 0)
@@ -69,23 +73,30 @@ def _studies(selection: Selection, options: MetaOptions) -> tuple[list[Study], M
         subjects=pd.Series(subject_codes(selection), keys),
         studies=selection.samples["study_id"].set_axis(keys),
         covariates=covariates.set_axis(keys),
-        technical=technical_columns(selection, *options.label).set_axis(keys),
+        technical=technical_columns(selection, *options.label).join(pipelines(selection)).set_axis(keys),
     )
     by = categories(selection, options.by)
     problems = labels["problem"].set_axis(keys)
     for name, column in [*covariates.items(), (by.name, by)]:
         problems = problems.mask((problems == "") & column.isna().to_numpy(), f"it has no {name}")
+    if any(each.endswith("_usage") for each in options.features):
+        one_species(selection.subset(problems == ""))
     parts = selection.split(by)
     selection.leave_out(by.isna(), f"it has no {by.name}")
     counted: set[int] = set()
     studies = []
     # The largest first, since a subject counts only in the first study that uses them.
     for name, part in sorted(parts.items(), key=lambda item: -len(item[1])):
-        for problem in filter(None, problems.loc[part.samples["repertoire_key"]].unique()):
-            part.leave_out(problems.loc[part.samples["repertoire_key"]] == problem, problem)
-        is_counted = model.subjects.loc[part.samples["repertoire_key"]].isin(counted)
-        part.leave_out(is_counted, f"its subject already counts in another {by.name}")
+        own = problems.mask(
+            (problems == "") & model.subjects.isin(counted), f"its subject already counts in another {by.name}"
+        )
+        reasons = list(filter(None, own.loc[part.samples["repertoire_key"]].unique()))
+        for reason in reasons:
+            part.leave_out(own.loc[part.samples["repertoire_key"]] == reason, reason)
+        is_emptied = not len(part)
         studies.append(estimate(name, part, model, options))
+        if is_emptied:
+            studies[-1].facts["reason"] += f" (for each, {', or '.join(reasons)})"
         counted |= set(model.subjects.loc[list(studies[-1].used)])
     return sorted(studies, key=lambda study: study.facts["study"]), model
 

@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 
@@ -42,7 +43,7 @@ def run_analysis(store: Store, name: str, options: AnalysisOptions) -> Analysis:
         method = importlib.import_module(f"{__package__}.{options.kind}")
         # A method that builds on a stored analysis may take over its options, such as its locus.
         selecting = method.selecting(db, options) if hasattr(method, "selecting") else options
-        selection = _select(db, selecting, spreading(store))
+        selection = _select(db, selecting, spreading(store), getattr(method, "labels_to_agree", _named_columns))
         with _numerical_threads(value(db, "select current_setting('threads')")):
             findings: Findings = method.run(selection, options)
     notes = [*selection.notes, *selection.left_out_notes()]
@@ -76,12 +77,19 @@ def _numerical_threads(threads: int) -> AbstractContextManager[object]:
     return threadpool_limits(threads) if threads < (os.cpu_count() or 1) else nullcontext()
 
 
-def _select(db: Connection, options: AnalysisOptions, spread: Spread) -> Selection:
+def _named_columns(selection: Selection, options: AnalysisOptions) -> pd.DataFrame:
+    """Return what identical samples must agree in, unless the method has a ``labels_to_agree`` of its own."""
+    return pd.DataFrame({name: selection.column(name) for name in options.label_columns}, selection.samples.index)
+
+
+def _select(
+    db: Connection, options: AnalysisOptions, spread: Spread, labels_of: Callable[..., pd.DataFrame]
+) -> Selection:
     selection = Selection(db, options, spread)
     # Whole samples are compared, since two small subsets of rows can be the same by chance.
-    labels = {name: selection.column(name) for name in options.label_columns}
+    labels = labels_of(selection, options)
     if not options.keeps_identical:
-        leave_out_identical(selection, pd.DataFrame(labels) if labels else None)
+        leave_out_identical(selection, labels)
     if options.rows:
         selection.require_rows("--rows")
         selection.require(1, "An analysis")

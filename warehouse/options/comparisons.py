@@ -53,11 +53,6 @@ class MetaOptions(ComparisonOptions):
     by: str = option("study_id", "What to pool over.", "COLUMN")
     features: Sequence[Compared] = option(get_args(Compared), "A feature set. Repeatable; by default all five.")
 
-    @property
-    def label_columns(self) -> Sequence[str]:
-        # One file in two studies is one observation, whatever --by says of it.
-        return self.label
-
     def check(self) -> None:
         super().check()
         if not self.label or not self.features:

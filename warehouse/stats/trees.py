@@ -23,7 +23,9 @@ def is_flat(rows: Floats) -> NDArray[np.bool_]:
 def complete_linkage(rows: Floats, distance: str, weights: Floats | None = None) -> Tree:
     """Return the tree of the rows. ``weights`` says how many columns each column stands for, in a correlation."""
     if distance == "euclidean":
-        return np.asarray(hierarchy.linkage(pdist(rows), "complete"))
+        # Rounding alone must not split equal profiles, such as those of tables without counts.
+        apart = pdist(rows)
+        return np.asarray(hierarchy.linkage(np.where(apart < _ROUNDING * np.abs(rows).max(), 0, apart), "complete"))
     if is_flat(rows).any():
         return None
     widths = np.ones(rows.shape[1]) if weights is None else weights

@@ -81,25 +81,33 @@ def describe(analysis: StoredAnalysis) -> Section:
         Table.of("How each batch was measured", analysis.table("batch_levels"), _LEVEL_COLUMNS, "batch_levels"),
         Table.of("Genes absent from a whole batch", absent, absent_columns, "batch_genes"),
     ]
-    findings = [sentence for factor, rows in factors.items() for sentence in _findings(str(factor), rows)]
-    confounded = effects[effects["verdict"] == "confounded"].drop_duplicates("factor")
+    findings = [
+        sentence for factor, rows in factors.items() for sentence in _findings(str(factor), rows, analysis.sample_count)
+    ]
+    confounded = effects[effects["verdict"] == "confounded"]
+    # The explanation ends with the cause, which may be one of several columns, or the count unit.
+    causes = confounded.groupby(
+        ["factor", confounded["explanation"].map(lambda text: text.rpartition(": ")[2])], sort=False
+    )
     cautions = [
-        f"The effect of {each['factor']} is confounded with {each['allowing_for'] or 'another column'}: these data "
-        "cannot tell the two apart."
-        for each in confounded.sort_values("role").to_dict("records")
-        if each["role"] == "batch" or "batch" not in set(confounded["role"])
+        f"The effect of {factor} on {listed(rows['features'])} is confounded: {cause}"
+        for (factor, cause), rows in causes
     ]
     return Section(findings, _methods(analysis, effects), figures, tables, cautions)
 
 
-def _findings(factor: str, effects: pd.DataFrame) -> list[str]:
+def _findings(factor: str, effects: pd.DataFrame, sample_count: int) -> list[str]:
     findings = []
     for verdict, rows in effects.groupby("verdict", sort=False):
         features = listed(rows["features"])
         shares = listed(
-            f"{each['features']} ({percent(each['r_squared'])} of the variance, {p_value(each['p_value'])})"
+            f"{each['features']} ({percent(each['r_squared'])} of the variance, {p_value(each['p_value'])}"
+            + f", in {each['sample_count']:,} of {sample_count:,} samples" * (each["sample_count"] < sample_count)
+            + ")"
             for each in rows.to_dict("records")
         )
+        if others := rows["allowing_for"].dropna().tolist():
+            shares += f", after allowing for {others[0]}"
         sentence = {
             "batch_effect": f"There is a batch effect of {factor} on {shares}.",
             "group_effect": f"Samples differ by {factor} in {shares}.",

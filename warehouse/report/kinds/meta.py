@@ -72,7 +72,10 @@ def describe(analysis: StoredAnalysis) -> Section:
         f"{'has' if len(found) == 1 else 'have'} q < {SIGNIFICANCE}."
     ]
     for feature_set, rows in found.groupby("feature_set", sort=False):
-        named = (f"{each.feature} ({each.estimate:+.2f})" for each in rows.itertuples())
+        named = (
+            f"{each.feature} ({each.estimate:+.2f}{', from one study' * (each.study_count == 1 < used)})"
+            for each in rows.itertuples()
+        )
         findings.append(f"In {features_in_words(str(feature_set))}, by {measure}: {listed(named, 5)}.")
 
     axis = f"{measure}, {contrast}"
