@@ -88,6 +88,15 @@ def test_a_studys_effects_agree_with_escalc_and_lm():
     assert paired[2] == pytest.approx(0.004920044)
 
 
+def test_a_feature_that_few_subjects_have_gets_the_p_value_of_counting_labellings():
+    # One case of 3 in 40 has the first, which the t-test puts at 0.0001. All cases and no control have the second.
+    values = np.zeros((40, 2))
+    values[0, 0], values[:3, 1] = 1, [1, 1.1, 1.2]
+    found = Design.of((np.arange(40) < 3) * 1.0, np.arange(40), False).effects(values)
+    assert found["p_value"] == pytest.approx([3 / 40, 1 / 9880], rel=0.7)
+    assert (found["ci_low"] > 0).tolist() == [False, True]
+
+
 def test_repeats_are_averaged_and_add_no_certainty():
     twice = effect(np.concatenate([VALUES - 1, VALUES + 1]), np.tile(IS_CASE, 2), [*range(11)] * 2)
     assert twice == pytest.approx(effect(VALUES, IS_CASE, range(11)))

@@ -105,7 +105,7 @@ def estimate(name: str, part: Selection, model: Model, options: MetaOptions) -> 
     obstacles = [obstacle]
     for feature_set in () if obstacle else dict.fromkeys(options.features):
         measured = measure(part, feature_set, options, arms, _DRAWS)
-        effects, obstacle = _effects(measured, model)
+        effects, obstacle = _effects(measured, model, options.seed)
         if obstacle:
             measured.part.leave_out(np.ones(len(measured.part), bool), f"what is left of {name} {obstacle}")
             obstacles.append(obstacle)
@@ -125,14 +125,14 @@ def estimate(name: str, part: Selection, model: Model, options: MetaOptions) -> 
     return study
 
 
-def _effects(measured: Measurement, model: Model) -> tuple[pd.DataFrame, str | None]:
+def _effects(measured: Measurement, model: Model, seed: int) -> tuple[pd.DataFrame, str | None]:
     keys = pd.Index(measured.keys)
     model.keep_pairs(measured.part)
     if obstacle := model.obstacle(measured.part):
         return pd.DataFrame(), obstacle
     kept, design = keys.isin(measured.keys), model.design(measured.part)
     effects = pd.DataFrame({"feature_set": measured.feature_set, "feature": measured.features})
-    effects = effects.assign(**design.effects(measured.values[kept]))
+    effects = effects.assign(**design.effects(measured.values[kept], seed))
     if not model.is_numeric:
         effects["control_mean"], effects["case_mean"] = design.arm_means(measured.natural[kept])
     effects = effects.assign(depth=measured.depth, subject_count=len(set(design.subjects))).dropna(subset="estimate")

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from scipy import special
 
 from airrhouse.warehouse.stats.permanova import Matrix, basis_of, is_trend
-from airrhouse.warehouse.stats.permutations import Codes, codes_of, levels_within
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE, Codes, codes_of, levels_within, seeded_chunks
 from airrhouse.warehouse.stats.pooling import Z_95
 
 Pairing = Literal["independent", "paired", "partly_paired"]
 FEWEST_PAIRS = 3
 _NEGLIGIBLE = 1e-9
+# A feature's shuffles stop once enough of them match it for its p-value to be known (Besag and Clifford 1991).
+_MOST_SHUFFLES, _ENOUGH_MATCHES = 50_000, 20
 
 
 def is_paired(labels: Matrix, subjects: Codes) -> bool:
@@ -93,10 +95,11 @@ class Design:
         controls, cases = _means(self.labels.astype(np.intp), _means(self.unit_of, values))
         return controls, cases
 
-    def effects(self, values: Matrix) -> dict[str, Matrix]:
+    def effects(self, values: Matrix, seed: int = 0) -> dict[str, Matrix]:
         """Return each feature's estimate, standard_error, ci_low, ci_high and p_value. NaN where nothing varies.
 
-        ``values`` is samples x features. The p-value is the t-test's of the label in the linear model.
+        ``values`` is samples x features. The p-value is the t-test's of the label in the linear model. That test
+        fails for a feature that most subjects lack, which must then also stand up to shuffles of the label.
         """
         units = _means(self.unit_of, values)
         weights = self._contrast / (self._contrast @ self._contrast)
@@ -113,13 +116,33 @@ class Design:
             reach = Z_95 * error
         else:
             estimate, error, centre, reach = self._hedges_g(units, slopes, errors)
+        p_values = 2 * special.stdtr(self.degrees, -np.abs(t))
+        is_doubted = ((units == 0).mean(axis=0) > 0.5) & (p_values < SIGNIFICANCE)
+        if is_doubted.any():
+            p_values[is_doubted] = np.maximum(p_values[is_doubted], self._shuffled_p(units[:, is_doubted], seed))
+            # The interval is widened to agree.
+            sigmas = -special.ndtri(np.minimum(p_values, 0.5) / 2)
+            reach = np.where(is_doubted, np.maximum(reach, np.abs(centre) * Z_95 / sigmas), reach)
         return {
             "estimate": estimate,
             "standard_error": error,
             "ci_low": centre - reach,
             "ci_high": centre + reach,
-            "p_value": 2 * special.stdtr(self.degrees, -np.abs(t)),
+            "p_value": p_values,
         }
+
+    def _shuffled_p(self, units: Matrix, seed: int) -> Matrix:
+        """Return the share of shuffles, within subjects if they are paired, that give a slope as steep."""
+        residuals, blocks = self._residuals(units), self.subjects * (self.pairing == "paired")
+        observed = np.abs(self._contrast @ residuals) * (1 - _NEGLIGIBLE)
+        matches, tried = np.ones((2, len(observed)))
+        for count, generator in seeded_chunks(_MOST_SHUFFLES, seed):
+            if not (is_open := matches < _ENOUGH_MATCHES).any():
+                break
+            shuffled = self._contrast[np.argsort(blocks + generator.random((count, len(blocks))), axis=1)]
+            matches[is_open] += (np.abs(shuffled @ residuals[:, is_open]) >= observed[is_open]).sum(axis=0)
+            tried[is_open] += count
+        return np.asarray(matches / tried)
 
     @cached_property
     def _pairs(self) -> Codes:
