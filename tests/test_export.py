@@ -78,6 +78,18 @@ def test_a_real_file_of_each_format_is_exported_as_valid_airr(warehouse, warehou
     assert query(warehouse_beside, CLONES) == query(warehouse, CLONES)
 
 
+def test_kept_columns_do_not_make_an_airr_file_pass_for_their_format(warehouse, warehouse_beside, tmp_path):
+    chains = {"_heavy": row("CARW", v="IGHV1-2", j="IGHJ4"), "_light": row("CQQF", v="IGKV1-5", j="IGKJ1")}
+    cell = {name + ending: text for ending, chain in chains.items() for name, text in chain.items()}
+    warehouse.ingest(write_table(tmp_path / "oas" / "paired.tsv", [cell]), keep="all")
+    warehouse.export(format="airr", output="out")
+    warehouse_beside.ingest("out")
+    assert [each[2:] for each in query(warehouse_beside, CLONES)] == [
+        ("IGH", "IGHV1-2", "IGHJ4", "CARW", 1),
+        ("IGK", "IGKV1-5", "IGKJ1", "CQQF", 1),
+    ]
+
+
 def test_where_selects_the_samples_of_a_relation(lab):
     lab.export("clones", where="age = 9", output="out.parquet")
     assert sorted(pd.read_parquet("out.parquet")["abundance"]) == [1, 5]

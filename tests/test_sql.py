@@ -62,11 +62,16 @@ def test_users_sql_reads_files_and_writes_nothing(lab, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("command", [("search", "CASSF"), ("export", "clones", "--output", "out.csv")])
+@pytest.mark.parametrize(
+    "command",
+    [("search", "CASSF"), ("export", "clones", "--output", "out.csv"), ("export", "--format=airr", "--output=out")],
+)
 def test_a_filter_cannot_write_either(lab, tmp_path, command):
-    result = run(*command, "--where", "true); copy (select 1) to 'notes.csv'; select (1")
-    assert result.exit_code == 1
-    assert not list(tmp_path.glob("*.csv"))
+    before = set(tmp_path.iterdir())
+    logging = "exists (from enable_logging(storage = 'file', storage_path = 'logs'))"
+    for where in ("true); copy (select 1) to 'notes.csv'; select (1", logging):
+        assert run(*command, "--where", where).exit_code == 1
+    assert set(tmp_path.iterdir()) == before
 
 
 AWKWARD = (

@@ -237,7 +237,11 @@ def test_duckdb_1_4_without_airrhouse_reads_every_relation_alike(small, tmp_path
     copy = Warehouse(tmp_path / "copy.duckdb")
     copy.path.write_bytes(small.path.read_bytes())
     copy.save("largest", "select * from top_clones where rank = 1")
-    names = [name.replace("(alpha)", "(1.5)") for name in copy.tables()["name"]]
+    copy.save("everyone", "select * from samples")
+    copy.save("broken", f"select * from '{write_table(tmp_path / 'gone.tsv', [row()])}'")
+    (tmp_path / "gone.tsv").unlink()
+    copy.annotate(write_table(tmp_path / "ages.tsv", [{"study_id": "one", "sample_id": "late", "age": 9}]))
+    names = [name.replace("(alpha)", "(1.5)") for name in copy.tables()["name"] if name != "broken"]
     assert {"hill(1.5)", "largest", "clones"} <= set(names)
     queries = [f"select * from {name} order by all" for name in names]
     # -S leaves out the environment that airrhouse is installed in.

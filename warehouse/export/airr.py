@@ -7,7 +7,9 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from airrhouse.loaders.counting import NOT_PRODUCTIVE
-from airrhouse.loaders.format import FIELDS
+from airrhouse.loaders.format import FIELDS, Header
+from airrhouse.loaders.formats import FORMATS
+from airrhouse.loaders.formats.airr import AIRR
 from airrhouse.loaders.genes import UNKNOWN_LOCUS, imgt_spelling, names_in, resolve_call, resolve_name
 from airrhouse.warehouse.export.miairr import PLACEHOLDERS, repertoire, stand_ins
 from airrhouse.warehouse.export.samples import Folder, Sample, spelling_join
@@ -70,6 +72,13 @@ def _write_sample(folder: Folder, inside: str, sample: Sample, kept: list[str]) 
     return repertoire(sample, [name.removeprefix(inside) for name in names], counting)
 
 
+def _marks_of_other_formats(names: list[str], extras: list[str]) -> set[str]:
+    """Return the kept columns that would make the file pass for the format that they came from, such as OAS."""
+    rivals = [each for each in FORMATS[: FORMATS.index(AIRR)] if each.header_of(names)]
+    marks = [mark for each in rivals for mark in each.signature if mark not in AIRR.signature]
+    return {name for name in extras if any(map(Header([name]).has, marks))}
+
+
 def _rearrangements(
     folder: Folder, sample: Sample, unit: str, keys: list[int], kept: list[str]
 ) -> tuple[str, str | None]:
@@ -111,6 +120,8 @@ def _rearrangements(
         **{name: name if name in kept else "null" for name in _REQUIRED},
         **{name: identifier(name) for name in itertools.compress(extras, is_filled)},
     }
+    marks = _marks_of_other_formats(list(cells), extras)
+    cells = {f"source_{name}" if name in marks else name: cell for name, cell in cells.items()}
     selected = ", ".join(f"{cell} as {identifier(name)}" for name, cell in cells.items())
     joins = " ".join(spelling_join(segment, sample) for segment in "vdj")
     return f"select {selected} from {rows} {joins} order by {order}", None if unit == "rows" else column

@@ -11,7 +11,7 @@ from typing import Any
 
 from airrhouse.errors import AirrhouseError
 from airrhouse.warehouse.phrases import some_of
-from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
+from airrhouse.warehouse.storage.guarded import lock_settings, selected_samples, users_sql
 from airrhouse.warehouse.storage.statements import Connection, among, insert, literal, records
 from airrhouse.warehouse.storage.store import Store
 
@@ -98,6 +98,7 @@ def export_samples(
         raise AirrhouseError(f"Cannot export to {output}: it exists and is not an empty folder. Name a new one.")
     draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     with store.read() as db:
+        lock_settings(db)
         samples, notes = _select(db, where)
         folder = Folder(db, draft, samples, progress, notes=notes)
         try:

@@ -5,13 +5,11 @@ import re
 from airrhouse.errors import AirrhouseError, UsageError
 from airrhouse.warehouse.query.answers import asking
 from airrhouse.warehouse.query.streaming import columns_of
-from airrhouse.warehouse.storage.guarded import guarded, users_sql
+from airrhouse.warehouse.storage.guarded import users_sql
+from airrhouse.warehouse.storage.saved_views import MARK, create_saved
 from airrhouse.warehouse.storage.statements import Connection, identifier, literal
 from airrhouse.warehouse.storage.store import Store
 from airrhouse.warehouse.storage.writing import write
-
-# A view's comment is what marks it as one that may be replaced.
-_MARK = "Saved query: "
 
 
 def save_view(store: Store, name: str, query: str) -> None:
@@ -22,13 +20,10 @@ def save_view(store: Store, name: str, query: str) -> None:
         _is_saved(answer.db, name)
     with write(store) as db, users_sql("the query"):
         _is_saved(db, name)
-        view = identifier(name)
-        # Stored as text, the query cannot write, and newer syntax in it cannot lock older clients out of the file.
         db.begin()
-        db.execute(f"create or replace view {view} as select * from {guarded(query)}")
-        db.execute(f"comment on view {view} is {literal(_MARK + query.strip())}")
+        create_saved(db, name, query)
         # This fails if the view now reads itself.
-        db.execute(f"describe {view}").fetchall()
+        db.execute(f"describe {identifier(name)}").fetchall()
         db.commit()
 
 
@@ -48,6 +43,6 @@ def _is_saved(db: Connection, name: str) -> bool:
             union all select name, null, current_database(), 'main' from owned_objects where kind = 'macro')
         where database_name = current_database() and schema_name = 'main' and lower(name) = lower({literal(name)})"""
     found = db.execute(holders).fetchall()
-    if found and not (found[0][1] or "").startswith(_MARK):
+    if found and not (found[0][1] or "").startswith(MARK):
         raise AirrhouseError(f"{found[0][0]} exists and is not a saved query, so it was left alone. Use another name.")
     return bool(found)

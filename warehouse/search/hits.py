@@ -16,7 +16,7 @@ from airrhouse.warehouse.query.answers import Answer
 from airrhouse.warehouse.query.streaming import columns_of
 from airrhouse.warehouse.search.genes import accepted_genes
 from airrhouse.warehouse.search.neighbours import neighbours
-from airrhouse.warehouse.storage.guarded import selected_samples, users_sql
+from airrhouse.warehouse.storage.guarded import lock_settings, selected_samples, users_sql
 from airrhouse.warehouse.storage.statements import Connection, among, identifier, insert, literal, records
 from airrhouse.warehouse.storage.store import Store
 
@@ -30,6 +30,7 @@ def searching(store: Store, junctions: Any, options: SearchOptions) -> Iterator[
     notes: list[str] = []
     wanted = _read_queries(junctions, options, notes)
     with store.read() as db:
+        lock_settings(db)
         keys = _searched_repertoires(db, options, notes)
         _stage(db, wanted)
         texts = {query.junction_aa for query in wanted.queries}

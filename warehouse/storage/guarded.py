@@ -11,7 +11,8 @@ from airrhouse.warehouse.storage.statements import Connection, literal
 
 
 def lock_settings(db: Connection) -> None:
-    db.execute("set lock_configuration = true")
+    """Call it before any user's SQL: some table functions, such as enable_logging, write files by a setting."""
+    db.execute("set allowed_configs = ['disabled_optimizers']; set lock_configuration = true")
 
 
 def guarded(query: str) -> str:

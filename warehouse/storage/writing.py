@@ -12,6 +12,7 @@ import duckdb
 from airrhouse.errors import AirrhouseError
 from airrhouse.migrations import revisions
 from airrhouse.warehouse.storage.locks import hold_for_reading, writers_turn
+from airrhouse.warehouse.storage.saved_views import renew_saved
 from airrhouse.warehouse.storage.staleness import recompute_staleness
 from airrhouse.warehouse.storage.statements import Connection, value
 from airrhouse.warehouse.storage.store import HeldError, Store
@@ -47,6 +48,7 @@ def open_for_writing(store: Store, input_bytes: int = 0) -> Iterator[Connection]
                     upgrade(db)
                 _delete_unpublished_rows(db)
                 yield db
+                renew_saved(db)
     except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException, OSError) as error:
         raise AirrhouseError(
             f"Cannot write {store.path}: {error}\nThe warehouse is as it was before this step. "
