@@ -23,7 +23,8 @@ from airrhouse.warehouse.storage.store import Store
 _FEWEST_SHARED, _SMALLEST_SHARE, _TIMES_USUAL = 20, 0.02, 5
 _WHO = ["study_id", "sample_id", "subject_id"]
 _ADVICE = {
-    "identical": "Analyses count identical samples once, or leave both out where their labels conflict.",
+    "identical": "Analyses count identical samples once, or leave both out where their labels conflict. If the two "
+    "subjects are one person with further samples, give them the same donor_id.",
     "shared_junctions": "Shared junctions mean contamination, a swap, or one donor under two ids. Give one person's "
     "subjects the same donor_id with `airrhouse annotate`, and analyses count them once.",
 }

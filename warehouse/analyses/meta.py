@@ -18,12 +18,13 @@ from airrhouse.warehouse.analyses.selection import Selection
 from airrhouse.warehouse.analyses.subjects import subject_codes
 from airrhouse.warehouse.options.comparisons import MetaOptions
 from airrhouse.warehouse.phrases import caution
-from airrhouse.warehouse.stats.pooling import pool, q_values, weights_of
+from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
+from airrhouse.warehouse.stats.pooling import FEW_STUDIES, pool, q_values, weights_of
 
 _FEATURE = ["feature_set", "feature"]
 _ESTIMATE = ["estimate", "ci_low", "ci_high", "p_value"]
 _HETEROGENEITY = ["tau_squared", "i_squared"]
-_FEW_STUDIES, _DOMINANT_WEIGHT, _DISCOVERY_RATE, _ROWS_SHOWN = 5, 0.5, 0.05, 15
+_DOMINANT_WEIGHT, _ROWS_SHOWN = 0.5, 15
 
 
 def run(selection: Selection, options: MetaOptions) -> Findings:
@@ -57,7 +58,7 @@ def labels_to_agree(selection: Selection, options: MetaOptions) -> pd.DataFrame:
 
 def _summary(pooled: pd.DataFrame) -> pd.DataFrame:
     """Return a few features of each set: its discoveries by size, and then the rest by p-value."""
-    size = pooled["estimate"].abs().where(pooled["q_value"] < _DISCOVERY_RATE, 0)
+    size = pooled["estimate"].abs().where(pooled["q_value"] < SIGNIFICANCE, 0)
     ranked = pooled.assign(rank=-size).sort_values(["feature_set", "rank", "p_value"])
     strongest = ranked.groupby("feature_set").head(_ROWS_SHOWN // ranked["feature_set"].nunique())
     return strongest[[*_FEATURE, "study_count", *_ESTIMATE, "q_value", "i_squared"]]
@@ -152,15 +153,15 @@ def _reading_notes(pooled: pd.DataFrame, effects: pd.DataFrame, facts: pd.DataFr
     used = facts[facts["is_included"]]
     measure = "Hedges' g, cases less controls" if options.case else f"Fisher's z with {' or '.join(options.label)}"
     adjusted = f", adjusted for {' and '.join(options.adjust)}" if options.adjust else ""
-    found = int((pooled["q_value"] < _DISCOVERY_RATE).sum())
+    found = int((pooled["q_value"] < SIGNIFICANCE).sum())
     notes = [
-        f"Effects are {measure}{adjusted}. {found:,} of {len(pooled):,} features have q under {_DISCOVERY_RATE}; "
+        f"Effects are {measure}{adjusted}. {found:,} of {len(pooled):,} features have q under {SIGNIFICANCE}; "
         "meta_effects has them all."
     ]
     weights = effects.groupby("study")["weight"].median()
     if len(used) == 1:
         notes.append(f"There is one study, {used['study'].iloc[0]}: these are its own effects, and nothing is pooled.")
-    elif len(used) < _FEW_STUDIES:
+    elif len(used) < FEW_STUDIES:
         notes.append(f"With only {len(used)} studies, tau and I² are poorly known, and there is little power.")
     # Of two studies, one always has half of the weight.
     if len(used) > 1 and weights.max() > _DOMINANT_WEIGHT * (1.5 if len(used) == 2 else 1):

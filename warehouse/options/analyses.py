@@ -31,7 +31,7 @@ class AnalysisOptions(Options):
 
     @property
     def label_columns(self) -> Sequence[str]:
-        """The columns of `samples` that identical samples must agree in: by default, all that options name."""
+        """The columns of `samples` that identical samples must agree in: all that options name."""
         named = [getattr(self, each.name) for each in fields(self) if each.metadata["metavar"] == "COLUMN"]
         return [name for names in named if names for name in ([names] if isinstance(names, str) else names)]
 

@@ -9,6 +9,8 @@ from scipy import special
 from airrhouse.warehouse.stats.permanova import Matrix
 
 Z_95 = float(special.ndtri(0.975))
+# Under this many, the variance between studies is poorly known.
+FEW_STUDIES = 5
 _GRID = np.concatenate([[0], np.geomspace(1e-6, 1, 30)])
 _HALVINGS = 40
 

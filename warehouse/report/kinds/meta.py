@@ -25,8 +25,9 @@ from airrhouse.warehouse.report.methods import genes_sentence, sentences
 from airrhouse.warehouse.report.stored import StoredAnalysis
 from airrhouse.warehouse.report.words import features_in_words, listed, p_value, percent
 from airrhouse.warehouse.stats.permutations import SIGNIFICANCE
+from airrhouse.warehouse.stats.pooling import FEW_STUDIES
 
-MOST_FORESTS, MOST_POOLED, FEW_STUDIES = 4, 20, 5
+MOST_FORESTS, MOST_POOLED = 4, 20
 _MEASURES = {"hedges_g": "Hedges' g", "fishers_z": "Fisher's z"}
 _FOUND, _NOT_FOUND = f"q < {SIGNIFICANCE}", f"q ≥ {SIGNIFICANCE}"
 _EFFECT_COLUMNS = {
