@@ -65,7 +65,7 @@ def test_diversity_falls_with_age(cohorts):
     assert max(trends(by_alpha(unstored(warehouse, "profile")))) < -0.6
     paper = warehouse.profile("p", min_abundance=2, observed=True)
     assert trends(by_alpha(paper))[0] == pytest.approx(0.37, abs=0.01)
-    assert "(95%). This filter is meant for deep read counts" in said(paper)
+    assert "(95%).\nWarning: --min-abundance is for deep read counts" in said(paper)
 
 
 def test_rarefaction_coverage_and_the_facts_of_a_sample(warehouse):
