@@ -222,3 +222,19 @@ def test_refresh_sees_a_change_to_an_analysts_table_that_where_reads(profiled):
         db.execute("insert into cohort values ('b')")
     profiled.refresh()
     assert query(profiled, "select sample_count, is_stale from analyses") == [(2, False)]
+
+
+@pytest.mark.long
+def test_an_unchanged_archive_is_opened_again_for_members_that_were_held_back(warehouse):
+    put("packed/a.tsv", 1), put("packed/b.tsv", 20)
+    shutil.make_archive("s/run", "zip", "packed")
+    warehouse.ingest("s")
+    put("packed/a.tsv", 300)
+    shutil.make_archive("s/run", "zip", "packed")
+    warehouse.ingest("s", exclude="a.tsv")
+    warehouse.ingest("s")
+    assert totals(warehouse) == {"run/a": 300, "run/b": 20}
+    put("packed/inner/c.tsv", 4000)
+    sheet("packed/inner/samples.csv", "file,count_unit", "c.tsv,litres")
+    shutil.make_archive("s/run", "zip", "packed")
+    assert [run("ingest", "s").exit_code for _ in range(2)] == [1, 1]

@@ -58,7 +58,7 @@ class Admission:
                 yield self._copy_verdict(read, next(iter(stored)), is_same_sample=False)
                 continue
             if has_moves and read.job.sample_keys(self._catalog) != read.sample_keys:
-                yield Verdict(read.job.source.path, WAITING, JOINS_MOVED_FILE, job=read.job)
+                yield Verdict(read.job.source.path, WAITING, JOINS_MOVED_FILE, read.job.source.stamp, read.job)
                 continue
             load = self._load_of(read, read.reading)
             if verdict := self._copied(read, load, stored + newcomers[read.checksum]):

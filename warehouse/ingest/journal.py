@@ -44,9 +44,11 @@ class Journal:
                 seen = self._catalog.seen.get(path)
                 outcome.is_new = not seen or (seen.status, seen.reason) != (verdict.status, verdict.reason)
                 # Leaving out a file that is stored changes nothing about it.
-                is_left_out = load and seen and seen.status in (LOADED, REMOVED) and verdict.status == SKIPPED
+                if load and seen and seen.status in (LOADED, REMOVED) and verdict.status == SKIPPED:
+                    # A member's stamp shows a later run that the archive, as it is now, still holds it.
+                    self._catalog.record(path, seen.status, seen.reason, verdict.stamp or seen.stamp)
                 # A DataFrame that was refused will not be there for a later run to try.
-                if not (is_left_out or path.startswith(DATAFRAMES)):
+                elif not path.startswith(DATAFRAMES):
                     self._catalog.record(path, verdict.status, verdict.reason, verdict.stamp)
             if verdict.job:
                 self._matching.meet(verdict.job, is_stored)

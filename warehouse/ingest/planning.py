@@ -131,9 +131,9 @@ class Planner:
         if isinstance(sheet, Verdict):
             # Ids are fixed at first load, so no file goes in without its sheet.
             state = "was refused" if sheet.status == REFUSED else "is still changing"
-            is_stored = job.previous is not None and job.previous.stamp == source.stamp
-            reason = f"its sheet {sheet.path.name} {state}."
-            return Verdict(source.path, UNCHANGED, job=job) if is_stored else Verdict(source.path, sheet.status, reason)
+            if job.previous and job.previous.stamp == source.stamp:
+                return Verdict(source.path, UNCHANGED, job=job)
+            return Verdict(source.path, sheet.status, f"its sheet {sheet.path.name} {state}.", stamp)
         if job.previous and job.previous.stamp == source.stamp:
             return None
         reason = None if is_member else self._unsettled(source.stamp) or self._not_ready(source.path)
