@@ -79,7 +79,8 @@ def _walk(folder: Path, listing: Listing, visited: set[Path]) -> None:
         return
     visited.add(folder.resolve())
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        # A folder is read once, and under its own name rather than that of a link such as "latest".
+        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink() and entry.is_dir(), entry.name))
     except OSError as error:
         listing.problems[folder] = f"it cannot be listed ({error.strerror}). Check its permissions."
         return

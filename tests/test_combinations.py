@@ -238,3 +238,18 @@ def test_an_unchanged_archive_is_opened_again_for_members_that_were_held_back(wa
     sheet("packed/inner/samples.csv", "file,count_unit", "c.tsv,litres")
     shutil.make_archive("s/run", "zip", "packed")
     assert [run("ingest", "s").exit_code for _ in range(2)] == [1, 1]
+
+
+@pytest.mark.long
+def test_a_link_to_the_latest_run_takes_over_no_sample(warehouse):
+    put("outside/a.tsv", 1), put("s/r2/a.tsv", 20)
+    warehouse.ingest("outside")
+    for target in ("../outside", "r2"):
+        Path("s/latest").unlink(missing_ok=True)
+        Path("s/latest").symlink_to(target)
+        warehouse.ingest("s")
+    assert totals(warehouse) == {"outside/a": 1, "r2/a": 20}
+
+
+def test_a_template_with_a_stray_brace_is_wrong_usage():
+    assert run("ingest", ".", "--sample-template", "{run_id}_{sample_id").exit_code == 2

@@ -11,16 +11,20 @@ from airrhouse.loaders.sheets import field_key
 _FIELD = re.compile(r"\{([^\W\d]\w*)\}")
 
 
+def check_braces(flag: str, text: str) -> None:
+    if re.search("[{}]", _FIELD.sub("", text)):
+        raise UsageError(f"{flag} {text} has a brace that does not enclose a name such as {{run_id}}.")
+
+
 @cache
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     """Compile a pattern that matches the end of a path. ``*`` matches within one name, and ``**/`` any folders."""
+    check_braces("--path-pattern", pattern)
     parts: list[str] = []
     for index, piece in enumerate(_FIELD.split(pattern.strip("/"))):
         if index % 2:
             group = f"(?P<{piece}>[^/]+?)"
             parts.append(f"(?P={piece})" if group in parts else group)
-        elif "{" in piece or "}" in piece:
-            raise UsageError(f"--path-pattern {pattern} has a brace that does not enclose a name such as {{run_id}}.")
         else:
             parts.append(re.escape(piece).replace(r"\*\*/", "(?:[^/]+/)*?").replace(r"\*", "[^/]*"))
     return re.compile(f"(?s:.*)/{''.join(parts)}(?:\\.(?:gz|bz2|xz|zst))?")

@@ -1,6 +1,7 @@
 """A file is the same file, under the same sheet, by whichever path a run reaches it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,10 +12,14 @@ from airrhouse.warehouse.ingest.catalog import Catalog
 from airrhouse.warehouse.storage.statements import Connection
 
 
-def outer_sheets(db: Connection, listing: Listing) -> dict[Path, Path]:
-    """Return the sheets above this run's paths, by folder. Only folders that an earlier run searched are trusted."""
+def searched_before(db: Connection) -> set[Path]:
+    """Return where the paths of earlier runs now lead."""
     earlier = db.execute("select distinct unnest(paths) from ingest_runs").fetchall()
-    searched = {Path(path).resolve() for (path,) in earlier if not path.startswith(DATAFRAMES)}
+    return {Path(path).resolve() for (path,) in earlier if not path.startswith(DATAFRAMES)}
+
+
+def outer_sheets(listing: Listing, searched: set[Path]) -> dict[Path, Path]:
+    """Return the sheets above this run's paths, by folder. Only folders that an earlier run searched are trusted."""
     found = {}
     for start in {*listing.walked, *(source.path.parent for source in listing.sources if source.is_named)}:
         for folder in (start, *start.parents):
@@ -26,24 +31,34 @@ def outer_sheets(db: Connection, listing: Listing) -> dict[Path, Path]:
     return found
 
 
-def follow_links(catalog: Catalog, listing: Listing) -> None:
-    """Give stored files the path that this run reaches them by, where a linked folder makes it another one."""
+def follow_links(catalog: Catalog, listing: Listing, searched: set[Path]) -> None:
+    """Where a linked folder gives a stored file a second path, put the catalog and the listing under one of them."""
     resolved: Callable[[Path], Path] = cache(Path.resolve)
 
     def real(path: Path) -> Path:
         return resolved(path.parent) / path.name
 
-    unknown = {real(each.path): each.path for each in listing.sources if str(each.path) not in catalog.by_path}
-    listed = {str(source.path) for source in listing.sources}
-    for old in sorted(catalog.by_path.keys() - listed) if unknown else ():
-        place = real(Path(old))
+    sources = {str(source.path): source for source in listing.sources}
+    unknown = {real(source.path): source for path, source in sources.items() if path not in catalog.by_path}
+    for old in map(Path, sorted(catalog.by_path.keys() - sources.keys())) if unknown else ():
+        place = real(old)
         # An archive is listed in place of its members.
-        if source := next((each for each in (place, *place.parents) if each in unknown), None):
-            new = str(unknown[source] / place.relative_to(source))
-            if new not in catalog.by_path:
-                seen = catalog.seen[old]
-                catalog.move(catalog.by_path[old], new)
-                catalog.record(new, seen.status, seen.reason, seen.stamp)
+        if not (found := next((each for each in (place, *place.parents) if each in unknown), None)):
+            continue
+        source, member = unknown[found], place.relative_to(found)
+        if (new := str(source.path / member)) in catalog.by_path:
+            continue
+        if searched.isdisjoint((old, *old.parents)):
+            # A folder that runs are given has itself become a link, so none will meet the old path again.
+            seen = catalog.seen[str(old)]
+            catalog.move(catalog.by_path[str(old)], new)
+            catalog.record(new, seen.status, seen.reason, seen.stamp)
+        else:
+            # The stored path stays: a link such as "latest" will soon lead to another sample.
+            path = (old, *old.parents)[len(member.parts)]
+            sources.pop(str(source.path), None)
+            sources[str(path)] = replace(source, path=path)
+    listing.sources = list(sources.values())
 
 
 def is_gone(path: str, stamp: str) -> bool:

@@ -21,7 +21,7 @@ from airrhouse.warehouse.ingest.jobs import Job
 from airrhouse.warehouse.ingest.journal import Journal
 from airrhouse.warehouse.ingest.kept import KeptColumns
 from airrhouse.warehouse.ingest.metadata import Metadata
-from airrhouse.warehouse.ingest.places import follow_links, outer_sheets
+from airrhouse.warehouse.ingest.places import follow_links, outer_sheets, searched_before
 from airrhouse.warehouse.ingest.planning import Planner, Verdict
 from airrhouse.warehouse.ingest.publishing import publish_catalog
 from airrhouse.warehouse.ingest.reading import Files, Read, Reader
@@ -110,9 +110,10 @@ class _Run:
         with store.read() if store.path.exists() else nullcontext() as db:
             self._catalog, self._metadata, self._kept = Catalog(db), Metadata(db), KeptColumns(db)
             self._pairs = GenePairs(db)
-            self._outer_sheets = outer_sheets(db, listing) if db and not options.samples else {}
+            searched = searched_before(db) if db else set()
+        self._outer_sheets = {} if options.samples else outer_sheets(listing, searched)
         listing.sheets |= self._outer_sheets
-        follow_links(self._catalog, listing)
+        follow_links(self._catalog, listing, searched)
         self._planner = Planner(options, self._catalog, self._metadata, listing.walked)
         self._reader = Reader(self._planner, self._catalog, scratch, files)
         self._admission = Admission(self._catalog, self._metadata, self._kept, options.replace)

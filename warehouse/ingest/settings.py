@@ -14,7 +14,7 @@ from airrhouse.loaders.format import FIELDS
 from airrhouse.loaders.formats import FORMATS
 from airrhouse.loaders.options import ReadOptions, count_unit_of
 from airrhouse.loaders.sheets import nearest
-from airrhouse.warehouse.ingest.patterns import compile_pattern
+from airrhouse.warehouse.ingest.patterns import check_braces, compile_pattern
 from airrhouse.warehouse.options.ingest import IngestOptions
 
 _FIELD_ALIASES = {"count": "duplicate_count", "abundance": "duplicate_count", "isotype": "c_call"}
@@ -73,6 +73,7 @@ def stated_settings(options: IngestOptions) -> dict[str, Any]:
         stated["barcodes"] = str(Path(options.barcodes).resolve())
     if options.path_pattern:
         compile_pattern(options.path_pattern)
+    check_braces("--sample-template", options.sample_template or "")
     if any(name is not None and not name.strip() for name in (options.study, options.sample)):
         raise UsageError("--study and --sample need a name.")
     return stated
