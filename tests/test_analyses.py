@@ -73,11 +73,14 @@ def test_a_pool_counts_a_clone_of_two_replicates_once(warehouse):
         warehouse.fingerprint("f", pool="lane")
 
 
-def test_one_deep_sample_does_not_choose_the_locus_and_no_pool_mixes_donors(warehouse):
+def test_samples_without_the_main_locus_are_named_and_no_pool_mixes_donors(warehouse):
     deep = [heavy("IGHV1-2", "IGHM", "CAR" + "A" * length) for length in range(30)]
     load_rows(warehouse, {"a": deep, "b": [row()], "c": [row("CASSF")]}, donor_id=list("xyz"), day=0)
-    with pytest.raises(AirrhouseError, match="Choose one with --locus"):
-        warehouse.profile("p")
+    warehouse.profile("p")
+    assert query(warehouse, "select sample_id from analysis_samples where not is_included order by 1") == [
+        ("b",),
+        ("c",),
+    ]
     with pytest.raises(AirrhouseError, match="different donors: y, z"):
         warehouse.profile("p", locus="TRB", pool="day")
 

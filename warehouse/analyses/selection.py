@@ -243,9 +243,7 @@ def _choose_locus(repertoires: pd.DataFrame, stated: str | None) -> str:
         if locus := next((str(each) for each in clones.index if str(each).lower() == stated.lower()), None):
             return locus
         raise AirrhouseError(f"The selected samples have no {stated} clones. They have {present}.")
-    # A few very deep samples must not choose a locus that the rest lack.
-    is_common = 2 * (repertoires["locus"] == clones.index[0]).sum() >= len(repertoires[IDS].drop_duplicates())
-    if clones.iloc[0] < _DOMINANT_SHARE * clones.sum() or not is_common:
+    if clones.iloc[0] < _DOMINANT_SHARE * clones.sum():
         raise AirrhouseError(
             f"Loci are never pooled, and the selected samples have {present}. Choose one with --locus."
         )

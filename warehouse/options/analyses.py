@@ -24,7 +24,7 @@ class AnalysisOptions(Options):
     keeps_identical: ClassVar[bool] = False
 
     where: str | None = option(None, "Analyse the samples that pass this filter over the samples view.", "SQL")
-    locus: str | None = option(None, "The locus. Needed unless one has 90% of clones and half of the samples.", "LOCUS")
+    locus: str | None = option(None, "The locus. Needed when none holds nine tenths of the selected clones.", "LOCUS")
     rows: str | None = option(None, "Use only the rows that pass this filter over the rearrangements view.", "SQL")
     pool: Sequence[str] = option((), "Merge a study's samples that agree in this column. Repeatable.", "COLUMN")
     seed: int = option(0, "The seed of random draws.", "N", minimum=0)
