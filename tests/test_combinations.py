@@ -54,6 +54,7 @@ def test_a_later_chain_joins_a_renamed_sample(warehouse):
     assert totals(warehouse) == {"s/z": 21}
 
 
+@pytest.mark.long
 def test_a_chain_that_vanishes_is_not_counted_again_from_its_sibling(warehouse):
     write_table(Path("s/a.clones_TRB.tsv"), [row(count=1), row(count=20, **ALPHA)])
     alpha = put("s/a.clones_TRA.tsv", 20, **ALPHA)
