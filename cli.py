@@ -54,15 +54,20 @@ def ingest(
     """Load repertoire files. A file is stored whole or not at all, and a second run changes nothing."""
     if watch and options.settle is None:
         options = replace(options, settle=30)
-    polls = itertools.count()
+    polls, refreshed_version = itertools.count(), None
 
     def run_once() -> bool:
+        nonlocal refreshed_version
         with progress_bar("Loading", not quiet) as progress:
             report = warehouse.run_ingest(paths, options, progress)
-        if next(polls) and report.run_id is None:
-            return True
-        show_ingest(report, as_json, quiet)
-        is_fresh = options.dry_run or not options.refresh or show_refresh(warehouse, quiet or as_json)
+        is_news = not next(polls) or report.run_id is not None
+        if is_news:
+            show_ingest(report, as_json, quiet)
+        is_fresh = True
+        # Between polls another command, such as annotate, may have made an analysis stale.
+        if options.refresh and not options.dry_run and refreshed_version != warehouse.path.stat().st_mtime_ns:
+            is_fresh = show_refresh(warehouse, quiet or as_json or not is_news)
+            refreshed_version = warehouse.path.stat().st_mtime_ns
         sys.stdout.flush()
         return is_fresh and not report.refused
 

@@ -1,5 +1,7 @@
 import gc
+import os
 import shutil
+import sys
 
 import pytest
 from filelock import FileLock
@@ -7,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from support import real, run
 
 from airrhouse.warehouse import Warehouse
+from airrhouse.warehouse.storage import store
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -18,6 +21,20 @@ settings.load_profile("seeded")
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("AIRRHOUSE_DB", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _own_core(request, worker_id):
+    """Keep each worker to one core. On tables this small, DuckDB's threads only add a fifth to the time."""
+    if worker_id == "master" or sys.platform != "linux" or request.node.get_closest_marker("threaded"):
+        yield
+        return
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [cores[int(worker_id.removeprefix("gw")) % len(cores)]])
+    store._threads_under.cache_clear()
+    yield
+    os.sched_setaffinity(0, cores)
+    store._threads_under.cache_clear()
 
 
 @pytest.fixture(scope="session")

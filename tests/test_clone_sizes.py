@@ -3,9 +3,12 @@
 import random
 from collections import Counter
 
+import pytest
 from support import query, row, write_table
 
 from airrhouse.warehouse.ingest import sink, staging
+
+pytestmark = pytest.mark.threaded
 
 
 def test_clones_grouped_at_hand_agree_with_a_count_in_python(warehouse, tmp_path, monkeypatch):

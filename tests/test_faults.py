@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from stress import MODES, assert_finished, ingest_command, kill_ingests, put, versions, write_beside_readers
 
+pytestmark = pytest.mark.threaded
+
 
 @pytest.mark.parametrize("mode", MODES)
 def test_killed_ingests_leave_whole_samples(tmp_path, mode):

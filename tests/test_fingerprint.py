@@ -52,6 +52,7 @@ def test_components_agree_with_a_plain_singular_value_decomposition(warehouse):
 @pytest.mark.parametrize(
     "options", [{"group": "arm", "rdi": True}, {"features": "amino_acids"}, {"preset": "sevy2020"}]
 )
+@pytest.mark.threaded
 def test_a_seed_gives_one_result_whatever_the_order_of_loading(warehouse, tmp_path, options):
     generator = np.random.default_rng(0)
     tables = [

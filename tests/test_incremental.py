@@ -15,6 +15,8 @@ from airrhouse.loaders import streams
 from airrhouse.warehouse.ingest import reading
 from airrhouse.warehouse.ingest import run as ingest_run
 
+pytestmark = pytest.mark.threaded
+
 TOTALS = "select sample_id, abundance from clone_counts order by all"
 
 
@@ -148,6 +150,21 @@ def test_watch_loads_new_files_and_stops_on_sigterm(warehouse, put, tmp_path):
     # On a very slow machine the fresh file has settled too.
     assert query(warehouse, TOTALS) == [("old", 2)] or time.time() - written >= 30
     assert "\x1b" not in messages
+
+
+def test_a_watcher_refreshes_what_another_command_made_stale(warehouse, put, tmp_path, monkeypatch):
+    put("s/a.tsv", 5)
+
+    def poll_twice(job, interval):
+        job()
+        warehouse.profile("p")
+        warehouse.annotate(write_table(tmp_path / "ages.tsv", [{"sample_id": "a", "age": 9}]))
+        assert query(warehouse, "select is_stale from analyses") == [(True,)]
+        job()
+
+    monkeypatch.setattr("airrhouse.cli.repeat_until_stopped", poll_twice)
+    assert run("ingest", "s", "--watch", "--settle", "0", "--refresh").exit_code == 0
+    assert query(warehouse, "select is_stale from analyses") == [(False,)]
 
 
 def test_a_refused_file_that_is_deleted_stays_on_record_but_needs_no_attention(warehouse, put):

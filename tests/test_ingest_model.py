@@ -4,6 +4,7 @@ import itertools
 import shutil
 from dataclasses import dataclass
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
@@ -11,6 +12,8 @@ from support import query, row, write_table
 
 from airrhouse.errors import RefusedFilesError
 from airrhouse.warehouse import Warehouse
+
+pytestmark = pytest.mark.threaded
 
 BROKEN = -1
 PICK = st.integers(0, 9)

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 
 import pytest
 
@@ -11,6 +12,8 @@ from airrhouse import cli
 from airrhouse.terminal import prompt
 from airrhouse.terminal.interrupts import exiting_on_ctrl_c
 from airrhouse.terminal.watching import repeat_until_stopped
+
+pytestmark = pytest.mark.threaded
 
 ENDLESS = "select sum(hash(range)) from range(1e15::bigint)"
 
@@ -26,7 +29,14 @@ def _own_handlers(monkeypatch, warehouse):
 
 def in_a_query(number):
     with cli.Warehouse().store.read() as db:
-        threading.Timer(0.05, os.kill, (os.getpid(), number)).start()
+
+        def signal_once_running():
+            while db.query_progress() < 0:
+                time.sleep(0.01)
+            os.kill(os.getpid(), number)
+
+        db.execute("set enable_progress_bar = true; set enable_progress_bar_print = false; set progress_bar_time = 0")
+        threading.Thread(target=signal_once_running).start()
         db.execute(ENDLESS).fetchall()
 
 

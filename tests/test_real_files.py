@@ -9,6 +9,8 @@ from airrhouse.loaders.values import header_key
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.storage.statements import literal
 
+pytestmark = pytest.mark.threaded
+
 
 def expected_rows():
     if not REAL_DATA.is_dir():

@@ -13,6 +13,8 @@ from airrhouse.errors import BusyError, RefusedFilesError
 from airrhouse.warehouse import Warehouse
 from airrhouse.warehouse.parallel import spreading
 
+pytestmark = pytest.mark.threaded
+
 RELATIONS = ("samples", "clones", "clone_counts", "vj_tallies", "diversity_profiles")
 
 

@@ -220,6 +220,7 @@ def test_replacing_does_not_grow_the_file_without_bound(warehouse, tmp_path):
         (["env", "SLURM_CPUS_ON_NODE=1", "SLURM_MEM_PER_NODE=1000"], [], "1,762.9 MiB"),
     ],
 )
+@pytest.mark.threaded
 def test_limits_are_honoured(warehouse, prefix, options, expected):
     if prefix and not shutil.which(prefix[0]):
         pytest.skip(f"there is no {prefix[0]}")
@@ -228,6 +229,7 @@ def test_limits_are_honoured(warehouse, prefix, options, expected):
     assert printed.splitlines()[1].startswith(expected)
 
 
+@pytest.mark.threaded
 def test_numerical_libraries_keep_to_the_thread_limit(cohorts, monkeypatch):
     seen, real_run = set(), fingerprint.run
 
