@@ -10,7 +10,7 @@ import duckdb
 import pytest
 from alembic import command
 from support import COMMAND, query, row, run, write_table
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from airrhouse.errors import UsageError
 from airrhouse.migrations import revisions
@@ -238,7 +238,9 @@ def test_numerical_libraries_keep_to_the_thread_limit(cohorts, monkeypatch):
         return real_run(*arguments)
 
     monkeypatch.setattr(fingerprint, "run", watched_run)
-    Warehouse(cohorts("laserson2014_flu").path, threads=1).fingerprint("f")
+    # `make test` already sets one thread, which would hide a fault.
+    with threadpool_limits(2):
+        Warehouse(cohorts("laserson2014_flu").path, threads=1).fingerprint("f")
     assert seen == {1}
 
 
