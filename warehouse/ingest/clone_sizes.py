@@ -26,13 +26,17 @@ _ROWS = pa.schema(
 
 def clone_columns(rows: pa.Table) -> pa.Table:
     """Return only the columns that decide clones."""
+    return rows.select([name for name in _ROWS.names if name in rows.column_names])
+
+
+def _filled(rows: pa.Table) -> list[pa.RecordBatch]:
     columns = [rows[name] if name in rows.column_names else pa.nulls(len(rows)) for name in _ROWS.names]
-    return pa.table(columns, _ROWS.names).cast(_ROWS)
+    return list(pa.table(columns, _ROWS.names).cast(_ROWS).to_batches())
 
 
 def clone_sizes_in(session: Connection, pieces: Iterable[pa.Table]) -> pa.Table:
     """Return how many clones have each gene pair and size. ``session`` is empty, and threads may share it."""
-    rows = pa.RecordBatchReader.from_batches(_ROWS, (batch for piece in pieces for batch in piece.to_batches()))
+    rows = pa.RecordBatchReader.from_batches(_ROWS, (batch for piece in pieces for batch in _filled(piece)))
     with closing(session.cursor()) as db:
         db.register("incoming_rows", rows.__arrow_c_stream__())
         db.execute(f"""
@@ -58,7 +62,7 @@ class CloneSizes:
         def keyed(batch: Batch) -> pa.Table:
             sample_keys = [samples.setdefault(name, len(samples)) for name in batch.samples.values]
             rows = batch.table.append_column("repertoire_key", [repertoire_keys(batch, sample_keys)])
-            return clone_columns(rows.append_column("pair_key", [pairs.keys_in(batch)]))
+            return rows.append_column("pair_key", [pairs.keys_in(batch)])
 
         return cls(clone_sizes_in(session, map(keyed, batches)), list(samples), pairs.in_order())
 
