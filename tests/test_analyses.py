@@ -134,6 +134,7 @@ def test_genes_are_grouped_by_default(twins):
     )
 
 
+@pytest.mark.long
 def test_added_groups_join_others_outdate_only_their_users_and_can_be_undone(twins):
     before = v_features(twins, "grouped")
     v_features(twins, "exact", genes="exact")

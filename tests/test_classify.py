@@ -79,6 +79,7 @@ def test_random_labels_of_resampled_subjects_stay_at_chance(tmp_path):
     assert results["p_value"].mean() > 0.4
 
 
+@pytest.mark.long
 def test_a_study_that_poses_as_the_label_is_not_significant(warehouse):
     load_statuses(warehouse, ["CLL"] * 8, "a", arm=list("xxxxxxxy"))
     load_statuses(warehouse, ["healthy"] * 8, "b", arm=list("yyyyyyyx"))
@@ -94,6 +95,7 @@ def test_a_study_that_poses_as_the_label_is_not_significant(warehouse):
         assert (refused.exit_code, "coincides with study_id" in refused.stderr) == (1, True)
 
 
+@pytest.mark.long
 def test_a_study_that_cannot_test_the_label_is_left_out_and_sets_no_depth(warehouse):
     load_statuses(warehouse, study="a", lane=[1, 1, 2, 2] * 2)
     load_statuses(warehouse, study="b", depth=500, lane=[1, None] * 4)
@@ -122,6 +124,7 @@ def test_a_label_that_is_its_lane_is_refused_unless_lanes_are_held_out(cohorts):
     assert "only 6 arrangements" in said(result)
 
 
+@pytest.mark.long
 def test_folds_keep_a_donor_whole_across_studies_and_hold_out_takes_a_study(warehouse):
     load_statuses(warehouse, study="a", donor_id=list("ABCDEFGH"), site=[1, 2] * 4)
     load_statuses(warehouse, study="b", donor_id=list("ABCDWXYZ"))
@@ -136,6 +139,7 @@ def test_folds_keep_a_donor_whole_across_studies_and_hold_out_takes_a_study(ware
         warehouse.classify("c", label="status", hold_out="site")
 
 
+@pytest.mark.long
 def test_classes_are_found_or_named_and_the_rest_is_left_out(warehouse):
     load_statuses(warehouse, [*STATUS, "flu", None], day=[0, 7] * 4 + [None] * 2, is_ill=[False, True] * 5)
 
@@ -169,6 +173,7 @@ def test_classes_are_found_or_named_and_the_rest_is_left_out(warehouse):
 
 
 @pytest.mark.parametrize("options", [{"features": "evenness"}, {"preset": "greiff2015"}, {"coverage": True}])
+@pytest.mark.long
 def test_later_samples_are_scored_as_the_estimator_would_score_them(arrivals, options):
     model = arrivals.classify("c", label="status", where=TRAINING, permutations=0, **options).iloc[0]
     result = unstored(arrivals, "predict", classifier="c", where=WITH_LATER)
@@ -201,6 +206,7 @@ def test_predict_leaves_out_or_refuses_what_it_cannot_score(arrivals):
             arrivals.predict("p", **options)
 
 
+@pytest.mark.long
 def test_usage_finds_the_planted_pair_and_scores_a_sample_whatever_comes_with_it(warehouse):
     generator = np.random.default_rng(0)
     weights = factors(generator, 16, 0.1)

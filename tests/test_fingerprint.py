@@ -53,6 +53,7 @@ def test_components_agree_with_a_plain_singular_value_decomposition(warehouse):
     "options", [{"group": "arm", "rdi": True}, {"features": "amino_acids"}, {"preset": "sevy2020"}]
 )
 @pytest.mark.threaded
+@pytest.mark.long
 def test_a_seed_gives_one_result_whatever_the_order_of_loading(warehouse, tmp_path, options):
     generator = np.random.default_rng(0)
     tables = [
@@ -124,6 +125,7 @@ def test_the_default_reads_no_rows(warehouse):
         ),
     ],
 )
+@pytest.mark.long
 def test_each_feature_set_counts_clones_once_and_leaves_out_the_anchors(warehouse, features, shares):
     first = [row("CKRF", 90, "TRBV2", "TRBJ1-1"), row("CAHHF", 1, "TRBV2"), row("CAHHF", 1, "TRBV2")]
     second = [row("CADEF", 5, "TRBV2"), row("CGKDF", 1, "TRBV9")]
@@ -185,6 +187,7 @@ def test_a_draw_has_the_depth_and_no_more_than_there_is(counts, share):
     assert (draws <= counts).all()
 
 
+@pytest.mark.long
 def test_the_command_skips_unused_modules_and_gives_the_same_numbers(warehouse):
     load_usage(warehouse, people(4, depth=[500, 600, 700, 800]), arm=list("xxyy"))
     script = """if True:

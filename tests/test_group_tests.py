@@ -142,6 +142,7 @@ def test_additive_batch_effects_are_recovered_exactly(effects):
     assert shifts.ravel() == pytest.approx(planted - planted.mean(), abs=1e-8)
 
 
+@pytest.mark.long
 def test_raw_values_stay_beside_corrected_ones(cohorts):
     warehouse = cohorts("britanova_aging_10k")
     plain, corrected = warehouse.fingerprint("plain"), warehouse.fingerprint("f", correct="batch", protect="age")

@@ -214,6 +214,7 @@ def test_the_defaults_read_no_rows(warehouse):
         warehouse.profile("p", clone="junction_aa")
 
 
+@pytest.mark.long
 def test_the_command_prints_its_result_and_imports_nothing_heavy(warehouse):
     load_sizes(warehouse, FIGURE_2)
     done = subprocess.run(

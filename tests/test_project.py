@@ -10,6 +10,7 @@ STALENESS = "select analysis, is_stale from analyses order by analysis"
 
 
 @pytest.mark.parametrize("options", [{}, {"preset": "sevy2020"}, {"features": "v_usage", "genes": "family"}])
+@pytest.mark.long
 def test_stored_samples_land_where_the_fingerprint_put_them(warehouse, options):
     load_usage(warehouse, people(5, depth=[900, 1000, 1100, 1200, 1300]))
     stored = warehouse.fingerprint("f", **options)
@@ -64,6 +65,7 @@ def test_a_projection_takes_the_locus_and_rows_of_its_fingerprint(warehouse):
         warehouse.project("p", onto="f", locus="TRB")
 
 
+@pytest.mark.long
 def test_a_projection_follows_its_fingerprint(warehouse):
     load_usage(warehouse, people(4))
     warehouse.fingerprint("f")

@@ -53,6 +53,7 @@ def test_findings_are_the_hand_calculations(warehouse):
     assert "between s/a and s/b: 2 clones, or 100% of the smaller" in text["findings"]["o"]
 
 
+@pytest.mark.long
 def test_the_cohort_counts_a_donor_once_and_opens_with_its_quality(warehouse):
     load_usage(warehouse, people(2), "s", donor_id=["x", "y"])
     load_usage(warehouse, people(3, 1) // [[1], [1], [40]], "t", donor_id=["x", "z", "w"])

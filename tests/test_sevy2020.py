@@ -91,6 +91,7 @@ def test_filters_apply_where_columns_are_kept_and_the_rest_is_said(warehouse, tm
     ("features", "count", "name", "share"),
     [("cdr3_length", 27, "length 4", 0.5), ("cdr3_charge", 13, "charge +1", 0.25), ("amino_acids", 20, "R", 1 / 24)],
 )
+@pytest.mark.long
 def test_cdr3_features_have_the_papers_bins_and_five_percent_noise(warehouse, features, count, name, share):
     rows = [heavy("CARGGW", "a"), heavy("CAAAAAAAAW", "a"), heavy("CGGGGW", "b"), heavy("CAAAAAW", "b")]
     warehouse.ingest(pd.DataFrame(rows), study="s")

@@ -72,6 +72,7 @@ def test_a_gap_is_named_with_its_nearest_match(warehouse, study):
         ("cells\na\t1,234\nb\t5", "may mark thousands or decimals"),
     ],
 )
+@pytest.mark.long
 def test_an_unclear_sheet_changes_nothing(warehouse, study, cells, message):
     (study / "samples.tsv").write_text("sample_id\tage\na\t9\nb\t70\n")
     warehouse.ingest(study)

@@ -137,6 +137,7 @@ def test_a_mistyped_path_creates_nothing(tmp_path, arguments):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.long
 def test_an_open_reader_keeps_its_snapshot_and_blocks_nothing(warehouse, put, either_mode):
     warehouse.ingest(put("a", 1))
     reader = other_client(warehouse.path, read_only=True)

@@ -82,6 +82,7 @@ def test_remove_asks_first_and_the_next_run_does_not_undo_it(warehouse, study):
     assert query(warehouse, "select sum(age) from samples") == [(6,)]
 
 
+@pytest.mark.long
 def test_only_analyses_that_a_change_touches_go_stale(warehouse, study, tmp_path):
     warehouse.fingerprint("all")
     warehouse.fingerprint("x", where="arm = 'x'", seed=5)
