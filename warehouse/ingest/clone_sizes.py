@@ -39,11 +39,11 @@ def clone_sizes_in(session: Connection, pieces: Iterable[pa.Table]) -> pa.Table:
     rows = pa.RecordBatchReader.from_batches(_ROWS, (batch for piece in pieces for batch in _filled(piece)))
     with closing(session.cursor()) as db:
         db.register("incoming_rows", rows.__arrow_c_stream__())
-        db.execute(f"""
-            create temp view loads as select 0 as load_id;
-            create temp view stored_rows as select *, 0 as load_id from incoming_rows;
-            {definitions()["repertoire_clones"].sql.replace("replace view", "replace temp view")}""")
-        return db.sql(clone_sizes_where("true")).to_arrow_table()
+        return db.sql(f"""
+            with loads as (select 0 as load_id),
+            stored_rows as (select *, 0 as load_id from incoming_rows),
+            repertoire_clones as ({definitions()["repertoire_clones"].query})
+            {clone_sizes_where("true")}""").to_arrow_table()
 
 
 @dataclass(frozen=True)
